@@ -1,0 +1,97 @@
+package column
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Recycler is an allocator that hands freed buffers out again, which spares a
+// long conversion the page faults and collections of fresh memory. Values must
+// not be used after their array is released. The zero value is ready to use.
+type Recycler struct {
+	classes [classCount]freeList
+}
+
+type freeList struct {
+	sync.Mutex
+	buffers [][]byte
+}
+
+// There are four sizes to each doubling, so a buffer wastes at most a fifth.
+const (
+	smallestShift = 8
+	largestShift  = 26
+	classCount    = (largestShift-smallestShift)*4 + 1
+)
+
+// sizeClass returns the smallest class that holds size bytes, and its capacity.
+func sizeClass(size int) (class, capacity int) {
+	if size <= 1<<smallestShift {
+		return 0, 1 << smallestShift
+	}
+	step := bits.Len(uint(size-1)) - 3
+	quarters := (size-1)>>step + 1
+	return (step+2-smallestShift)*4 + quarters - 4, quarters << step
+}
+
+// Allocate returns zeroed memory, as Arrow's builders expect.
+func (r *Recycler) Allocate(size int) []byte {
+	buffer, dirty := r.take(size)
+	if dirty {
+		clear(buffer)
+	}
+	return buffer
+}
+
+func (r *Recycler) take(size int) (buffer []byte, dirty bool) {
+	class, capacity := sizeClass(size)
+	if class >= classCount {
+		return make([]byte, size), false
+	}
+	list := &r.classes[class]
+	list.Lock()
+	if last := len(list.buffers) - 1; last >= 0 {
+		buffer, list.buffers[last] = list.buffers[last], nil
+		list.buffers = list.buffers[:last]
+	}
+	list.Unlock()
+	if buffer == nil {
+		return make([]byte, size, capacity), false
+	}
+	return buffer[:size], true
+}
+
+// Reallocate resizes a buffer, keeping its content.
+func (r *Recycler) Reallocate(size int, buffer []byte) []byte {
+	if size <= cap(buffer) {
+		clear(buffer[min(len(buffer), size):size])
+		return buffer[:size]
+	}
+	grown := r.Allocate(size)
+	copy(grown, buffer)
+	r.Free(buffer)
+	return grown
+}
+
+// Free keeps the buffer for a later Allocate.
+func (r *Recycler) Free(buffer []byte) {
+	class, capacity := sizeClass(cap(buffer))
+	if class >= classCount || capacity != cap(buffer) {
+		return
+	}
+	list := &r.classes[class]
+	list.Lock()
+	list.buffers = append(list.buffers, buffer)
+	list.Unlock()
+}
+
+// allocateDirty returns at least size bytes of any content.
+func allocateDirty(allocator memory.Allocator, size int) []byte {
+	if recycler, ok := allocator.(*Recycler); ok {
+		buffer, _ := recycler.take(size)
+		return buffer[:cap(buffer)]
+	}
+	return allocator.Allocate(size)
+}

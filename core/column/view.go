@@ -1,0 +1,89 @@
+package column
+
+import "github.com/apache/arrow-go/v18/arrow"
+
+// Values views a fixed-width array, sliced or not, as values of T, which must
+// have the same width.
+func Values[T any](data arrow.ArrayData) []T {
+	if data.Len() == 0 {
+		return nil
+	}
+	return Cast[T](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()]
+}
+
+// Offsets returns the Len+1 offsets of a string, binary, list or map array.
+func Offsets(data arrow.ArrayData) []int32 {
+	if data.Len() == 0 {
+		return []int32{0}
+	}
+	return Cast[int32](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()+1]
+}
+
+// Strings views a string or binary array: value i is bytes[offsets[i]:offsets[i+1]].
+// The capacity of bytes includes [Slack] only if a Vec made the array.
+func Strings(data arrow.ArrayData) (offsets []int32, bytes []byte) {
+	if buffer := data.Buffers()[2]; buffer != nil {
+		bytes = buffer.Bytes()
+	}
+	return Offsets(data), bytes
+}
+
+// Validity is a view of an array's null bitmap.
+type Validity struct {
+	// Bits is nil when no row is null. Row i is bit Offset+i, and set if valid.
+	Bits   []byte
+	Offset int
+}
+
+// ValidityOf views the bitmap of an array that is not of the null type.
+func ValidityOf(data arrow.ArrayData) Validity {
+	buffers := data.Buffers()
+	if data.NullN() == 0 || len(buffers) == 0 || buffers[0] == nil || buffers[0].Len() == 0 {
+		return Validity{}
+	}
+	return Validity{Bits: buffers[0].Bytes(), Offset: data.Offset()}
+}
+
+// IsNull reports whether the row is null.
+func (v Validity) IsNull(row int) bool {
+	bit := v.Offset + row
+	return v.Bits != nil && v.Bits[bit>>3]>>(bit&7)&1 == 0
+}
+
+// BatchSize is about how many bytes a batch's own rows take, sliced or not.
+func BatchSize(batch arrow.RecordBatch) int64 {
+	var size int64
+	for _, values := range batch.Columns() {
+		size += Size(values.Data(), 0, values.Len())
+	}
+	return size
+}
+
+// Size is about how many bytes rows from to to of an array take.
+func Size(data arrow.ArrayData, from, to int) int64 {
+	if from == to {
+		return 0
+	}
+	rows := int64(to - from)
+	t := data.DataType()
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		t = extension.StorageType()
+	}
+	switch t := t.(type) {
+	case *arrow.StringType, *arrow.BinaryType:
+		offsets := Offsets(data)
+		return 4*rows + int64(offsets[to]-offsets[from])
+	case *arrow.ListType, *arrow.MapType:
+		offsets := Offsets(data)
+		return 4*rows + Size(data.Children()[0], int(offsets[from]), int(offsets[to]))
+	case *arrow.StructType:
+		size := rows
+		for _, child := range data.Children() {
+			size += Size(child, data.Offset()+from, data.Offset()+to)
+		}
+		return size
+	case arrow.FixedWidthDataType:
+		return rows * int64(max(1, t.BitWidth()/8))
+	}
+	return int64(data.SizeInBytes()) / int64(data.Len()) * rows
+}

@@ -1,0 +1,148 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// File is an open file. One goroutine uses it at a time, but it may have
+// several Readers, which are all closed before it is.
+type File interface {
+	Inspector
+	// Scan starts reading rows. It may be called again.
+	Scan(ctx context.Context, scan Scan) (Reader, error)
+	Close() error
+}
+
+// Reader yields rows as record batches, in file order. One goroutine uses it at
+// a time.
+//
+// Batches hold about [BatchBytes], are never empty, and are cut the same way
+// whatever the number of threads. Their strings are valid UTF-8.
+type Reader interface {
+	Schema() *arrow.Schema
+	// Read returns a batch or an error, never both, and io.EOF after the last
+	// batch. The caller releases the batch, which outlives Close.
+	Read(ctx context.Context) (arrow.RecordBatch, error)
+	// Close stops work in progress and waits for it.
+	Close() error
+}
+
+// Scan says which part of a file is wanted, so that a format can skip the rest.
+// The zero value reads everything.
+type Scan struct {
+	// Columns are distinct top-level names, in the order wanted; nil is all of
+	// them. An unknown name is an [UnknownColumnError].
+	Columns []string
+	// RowGroups are ascending indexes into [Inspector.RowGroups]; nil is all of
+	// them. It is set only for files that have row groups.
+	RowGroups []int
+	// Where is a hint. A format may leave out rows that fail a predicate; the
+	// exact filter, and pruning by statistics, are applied above it.
+	Where []Predicate
+	// Limit, if above zero, promises that the caller stops after so many rows.
+	// The format need not stop there, but should not read far ahead. One that
+	// infers may take its types from those rows alone, and must then stop.
+	Limit int64
+
+	// The rest applies to formats that infer.
+
+	// Guess says that the caller can start again, so the format may take its
+	// types from a sample. If a later value does not fit them, Read settles the
+	// types of the whole file and returns [ErrTypesChanged]. The next Scan of
+	// the same File then has the true types.
+	Guess bool
+	// Evidence replaces the file's own, so that several files get equal types.
+	Evidence Evidence
+	// SpellFor says that the rows are bound for a format of the same Syntax. A
+	// column whose spelling means the same there is then yielded as its text,
+	// in a field for which [IsSpelled] is true, and the schema's metadata may
+	// carry the file's dialect to the writer.
+	SpellFor *Destination
+}
+
+// Destination is the format that rows will be written in, with its options.
+type Destination struct {
+	Format  string
+	Options Options
+}
+
+// ErrTypesChanged ends a [Scan] whose guess was wrong.
+var ErrTypesChanged = errors.New("a late value changed the inferred types")
+
+// SpelledKey is the field metadata key that marks a spelled column.
+const SpelledKey = "rugo.spelled"
+
+// IsSpelled reports whether a string field holds values as their source spelled
+// them, to be written as they stand.
+func IsSpelled(field arrow.Field) bool { return field.Metadata.FindKey(SpelledKey) >= 0 }
+
+// Batches ranges over what is left of r. Each batch is released when the loop
+// moves on, so retain one to keep it. An error is the last thing yielded.
+func Batches(ctx context.Context, r Reader) iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		for {
+			batch, err := r.Read(ctx)
+			if err != nil {
+				// A wrapped EOF is a file cut short, not the end of the rows.
+				if err != io.EOF { //nolint:errorlint // see above
+					yield(nil, err)
+				}
+				return
+			}
+			more := yield(batch, nil)
+			batch.Release()
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// Project returns the schema of the named columns and their indexes in schema.
+// Nil names all of them.
+func Project(schema *arrow.Schema, columns []string) (*arrow.Schema, []int, error) {
+	if columns == nil {
+		indexes := make([]int, schema.NumFields())
+		for i := range indexes {
+			indexes[i] = i
+		}
+		return schema, indexes, nil
+	}
+	indexes := make([]int, len(columns))
+	fields := make([]arrow.Field, len(columns))
+	for i, name := range columns {
+		index, err := ColumnIndex(schema, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		indexes[i], fields[i] = index, schema.Field(index)
+	}
+	metadata := schema.Metadata()
+	return arrow.NewSchema(fields, &metadata), indexes, nil
+}
+
+// ColumnIndex finds the one top-level column that has the name.
+func ColumnIndex(schema *arrow.Schema, name string) (int, error) {
+	switch found := schema.FieldIndices(name); len(found) {
+	case 0:
+		return 0, &UnknownColumnError{Name: name, Known: ColumnNames(schema)}
+	case 1:
+		return found[0], nil
+	default:
+		return 0, &DataError{Column: name, Err: errors.New("several columns have this name")}
+	}
+}
+
+// ColumnNames lists the top-level names in order.
+func ColumnNames(schema *arrow.Schema) []string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = schema.Field(i).Name
+	}
+	return names
+}
