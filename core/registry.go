@@ -1,0 +1,166 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Registry is a set of formats. Some cost nothing to ask; others, such as
+// plugins, are offered by name and loaded only when none of the first kind will
+// do. It may be used concurrently.
+type Registry struct {
+	formats []Format
+	offers  func() []*offer
+}
+
+// Offer is a format that is costly to load.
+type Offer struct {
+	Name string
+	Load func(context.Context) (Format, error)
+}
+
+type offer struct {
+	Offer
+	once   sync.Once
+	format Format
+	err    error
+}
+
+// NewRegistry returns a registry of the formats, in order of precedence.
+func NewRegistry(formats ...Format) *Registry {
+	return &Registry{formats: formats, offers: func() []*offer { return nil }}
+}
+
+// With returns a registry that also has the given formats, which take precedence.
+func (r *Registry) With(formats ...Format) *Registry {
+	return &Registry{formats: slices.Concat(formats, r.formats), offers: r.offers}
+}
+
+// WithOffers returns a registry that calls list, once, when it needs a format
+// that r lacks. An offer cannot take a name or an extension from r's formats.
+func (r *Registry) WithOffers(list func() []Offer) *Registry {
+	return &Registry{formats: r.formats, offers: sync.OnceValue(func() (offers []*offer) {
+		for _, listed := range list() {
+			offers = append(offers, &offer{Offer: listed})
+		}
+		return offers
+	})}
+}
+
+// Formats lists those that need no loading.
+func (r *Registry) Formats() []Format { return slices.Clone(r.formats) }
+
+// All loads every offer, and lists the formats that work.
+func (r *Registry) All(ctx context.Context) []Format {
+	return slices.Concat(r.formats, r.loadAll(ctx))
+}
+
+func (r *Registry) loadAll(ctx context.Context) (loaded []Format) {
+	var loading sync.WaitGroup
+	for _, o := range r.offers() {
+		loading.Go(func() { _, _ = r.load(ctx, o) })
+	}
+	loading.Wait()
+	for _, o := range r.offers() {
+		if o.err == nil {
+			loaded = append(loaded, o.format)
+		}
+	}
+	return loaded
+}
+
+// Offered loads the offer that has the name. It returns nil if there is none.
+func (r *Registry) Offered(ctx context.Context, name string) (Format, error) {
+	for _, o := range r.offers() {
+		if o.Name == name {
+			return r.load(ctx, o)
+		}
+	}
+	return nil, nil
+}
+
+func (r *Registry) load(ctx context.Context, o *offer) (Format, error) {
+	o.once.Do(func() {
+		if named(r.formats, o.Name) != nil {
+			o.err = fmt.Errorf("the name %s belongs to a built-in format", o.Name)
+			return
+		}
+		format, err := o.Load(ctx)
+		if err == nil {
+			err = r.admit(o.Name, format.Describe())
+		}
+		if o.err = err; err == nil {
+			o.format = format
+		}
+	})
+	return o.format, o.err
+}
+
+func (r *Registry) admit(name string, d Descriptor) error {
+	if d.Name != name {
+		return fmt.Errorf("the plugin %s calls its format %q", name, d.Name)
+	}
+	for _, extension := range d.Extensions {
+		if owner := withExtension(r.formats, extension); owner != nil {
+			return fmt.Errorf("the plugin %s claims %s, which belongs to the built-in %s", name, extension, owner.Describe().Name)
+		}
+	}
+	return nil
+}
+
+// Named finds a format by its name, or by one of its extensions without the dot.
+func (r *Registry) Named(ctx context.Context, name string) (Format, error) {
+	name = strings.ToLower(name)
+	if format := named(r.formats, name); format != nil {
+		return format, nil
+	}
+	format, err := r.WithExtension(ctx, "."+name)
+	if format == nil && err == nil {
+		if format = named(r.loadAll(ctx), name); format == nil {
+			err = fmt.Errorf("no format %q; there are %s", name, strings.Join(r.names(ctx), ", "))
+		}
+	}
+	return format, err
+}
+
+// WithExtension finds the format of an extension such as ".CSV". It returns nil
+// if there is none.
+func (r *Registry) WithExtension(ctx context.Context, extension string) (Format, error) {
+	if extension = strings.ToLower(extension); extension == "" {
+		return nil, nil
+	}
+	if format := withExtension(r.formats, extension); format != nil {
+		return format, nil
+	}
+	if format, err := r.Offered(ctx, extension[1:]); format != nil || err != nil {
+		return format, err
+	}
+	return withExtension(r.loadAll(ctx), extension), nil
+}
+
+func (r *Registry) names(ctx context.Context) (names []string) {
+	for _, format := range r.All(ctx) {
+		names = append(names, format.Describe().Name)
+	}
+	return names
+}
+
+func named(formats []Format, name string) Format {
+	return first(formats, func(d Descriptor) bool { return d.Name == name })
+}
+
+func withExtension(formats []Format, extension string) Format {
+	return first(formats, func(d Descriptor) bool { return slices.Contains(d.Extensions, extension) })
+}
+
+func first(formats []Format, matches func(Descriptor) bool) Format {
+	for _, format := range formats {
+		if matches(format.Describe()) {
+			return format
+		}
+	}
+	return nil
+}
