@@ -1,0 +1,52 @@
+// Package bitpack stores integers in any number of bits, lowest bit first and
+// running across byte boundaries, as both Parquet and Mosaic do.
+package bitpack
+
+import (
+	"math/bits"
+
+	"github.com/parquet-go/bitpack"
+)
+
+// Word is an integer of 32 or 64 bits. A width is at most that of its Word.
+type Word interface {
+	~int32 | ~uint32 | ~int64 | ~uint64
+}
+
+// IndexWidth is the number of bits in an index to one of so many entries.
+func IndexWidth(entries int) int { return bits.Len(uint(max(entries, 1) - 1)) }
+
+// Size is the number of bytes that so many values take.
+func Size(values, width int) int { return (values*width + 7) / 8 }
+
+// Pack writes the low bits of each value to the first [Size] bytes of dst.
+func Pack[T Word](dst []byte, src []T, width int) {
+	if width > 0 && len(src) > 0 {
+		bitpack.Pack(dst[:Size(len(src), width)], src, uint(width))
+	}
+}
+
+// The kernels load this many bytes beyond the last value.
+const padding = bitpack.PaddingInt64
+
+// Unpack fills dst from src, which holds at least [Size] bytes. Pass all that
+// follows the values too: the last few are slower when src ends with them.
+func Unpack[T Word](dst []T, src []byte, width int) {
+	if width == 0 || len(dst) == 0 {
+		clear(dst)
+		return
+	}
+	size := Size(len(dst), width)
+	if len(src) >= size+padding {
+		bitpack.Unpack(dst, src, uint(width))
+		return
+	}
+	// Eight values take width bytes, so the rest starts on a byte.
+	groups := max(0, size-padding) / width
+	if groups > 0 {
+		bitpack.Unpack(dst[:8*groups], src, uint(width))
+	}
+	var tail [2*padding + 64]byte
+	copy(tail[:], src[groups*width:size:len(src)])
+	bitpack.Unpack(dst[8*groups:], tail[:], uint(width))
+}

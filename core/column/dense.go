@@ -1,0 +1,73 @@
+package column
+
+import "math/bits"
+
+// Word returns the validity of up to 64 rows from row on, lowest bit first. The
+// bitmap must not be nil.
+func (v Validity) Word(row, count int) uint64 {
+	first := v.Offset + row
+	shift := first & 7
+	covering := v.Bits[first>>3 : (first+count+7)>>3]
+	var word uint64
+	for i, b := range covering[:min(8, len(covering))] {
+		word |= uint64(b) << (8 * i)
+	}
+	word >>= shift
+	if len(covering) > 8 {
+		word |= uint64(covering[8]) << (64 - shift)
+	}
+	return word & (1<<count - 1)
+}
+
+// Dense returns the values that are not null, in scratch unless all of them are.
+func Dense[T any](scratch *Vec[T], values []T, validity Validity) []T {
+	if validity.Bits == nil {
+		return values
+	}
+	scratch.Reset()
+	dense, kept := scratch.Extend(len(values)), 0
+	for row := 0; row < len(values); row += 64 {
+		block := values[row:min(row+64, len(values))]
+		for word := validity.Word(row, len(block)); word != 0; word &= word - 1 {
+			dense[kept] = block[bits.TrailingZeros64(word)]
+			kept++
+		}
+	}
+	return dense[:kept]
+}
+
+// DenseStrings returns the strings that are not null, laid out like [Strings].
+// It copies their bytes only if a null among them takes room.
+func DenseStrings(scratchOffsets *Vec[int32], scratchBytes *Vec[byte], offsets []int32, bytes []byte, validity Validity) ([]int32, []byte) {
+	if validity.Bits == nil {
+		return offsets, bytes
+	}
+	rows := len(offsets) - 1
+	scratchOffsets.Reset()
+	dense, kept := scratchOffsets.Extend(rows+1), 0
+	dense[0] = offsets[0]
+	for row := 0; row < rows; row += 64 {
+		for word := validity.Word(row, min(64, rows-row)); word != 0; word &= word - 1 {
+			at := row + bits.TrailingZeros64(word)
+			if offsets[at] != dense[kept] {
+				return copyValidStrings(scratchOffsets, scratchBytes, offsets, bytes, validity)
+			}
+			kept++
+			dense[kept] = offsets[at+1]
+		}
+	}
+	return dense[:kept+1], bytes
+}
+
+func copyValidStrings(dstOffsets *Vec[int32], dstBytes *Vec[byte], offsets []int32, bytes []byte, validity Validity) ([]int32, []byte) {
+	dstOffsets.Reset()
+	dstBytes.Reset()
+	dstOffsets.Append(0)
+	for row := range len(offsets) - 1 {
+		if !validity.IsNull(row) {
+			dstBytes.Append(bytes[offsets[row]:offsets[row+1]]...)
+			dstOffsets.Append(int32(len(dstBytes.Values)))
+		}
+	}
+	return dstOffsets.Values, dstBytes.Values
+}
