@@ -1,0 +1,33 @@
+package text
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
+)
+
+// ValidUTF8 is [utf8.Valid] for whole buffers.
+func ValidUTF8(text []byte) bool { return validUTF8Words(text) }
+
+func validUTF8Words(text []byte) bool {
+	for len(text) >= 32 {
+		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
+		c, d := binary.LittleEndian.Uint64(text[16:]), binary.LittleEndian.Uint64(text[24:])
+		if (a|b|c|d)&highBits == 0 {
+			text = text[32:]
+			continue
+		}
+		first := bits.TrailingZeros32(highBitsOf(a) | highBitsOf(b)<<8 | highBitsOf(c)<<16 | highBitsOf(d)<<24)
+		for text = text[first:]; len(text) > 0 && text[0] >= utf8.RuneSelf; {
+			r, size := utf8.DecodeRune(text)
+			if r == utf8.RuneError && size == 1 {
+				return false
+			}
+			text = text[size:]
+		}
+	}
+	return utf8.Valid(text)
+}
+
+// highBitsOf gathers the top bit of each byte of a word.
+func highBitsOf(word uint64) uint32 { return uint32((word & highBits) * 0x02040810204081 >> 56) }
