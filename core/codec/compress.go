@@ -1,0 +1,135 @@
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+)
+
+// Settings choose a way of compressing.
+type Settings struct {
+	Codec Codec
+	// Level is from 1 to the codec's MaxLevel, or 0 for its default.
+	Level int
+	// Checksum adds one to each zstd frame.
+	Checksum bool
+}
+
+// MaxLevel is the codec's slowest level, and 0 if it has no levels.
+func (c Codec) MaxLevel() int {
+	switch c {
+	case Zstd:
+		return 22
+	case Gzip:
+		return gzip.BestCompression
+	case Brotli:
+		return brotli.BestCompression
+	}
+	return 0
+}
+
+// Compressor reuses a codec's state. Any number of goroutines may use it at once,
+// and it needs no closing. Equal input gives equal output.
+type Compressor struct {
+	settings Settings
+	encoders spares[encoder]
+}
+
+// An encoder appends the compressed form of src to dst.
+type encoder func(dst, src []byte) ([]byte, error)
+
+// NewCompressor fails for a level that the codec does not have.
+func NewCompressor(settings Settings) (*Compressor, error) {
+	switch c, level := settings.Codec, settings.Level; {
+	case !c.Known() || c == HadoopLZ4:
+		return nil, fmt.Errorf("writing %s compression: %w", c, errors.ErrUnsupported)
+	case level != 0 && c.MaxLevel() == 0:
+		return nil, fmt.Errorf("%s has no levels", c)
+	case level < 0 || level > c.MaxLevel():
+		return nil, fmt.Errorf("the levels of %s are 1 to %d", c, c.MaxLevel())
+	}
+	return &Compressor{settings: settings}, nil
+}
+
+// Bound is the spare capacity with which Append of size bytes never moves dst.
+func (c *Compressor) Bound(size int) int { return size + size/6 + 128 }
+
+// Append adds src to dst as one compressed block.
+func (c *Compressor) Append(dst, src []byte) (_ []byte, err error) {
+	encode := c.encoders.take()
+	if encode == nil {
+		if encode, err = c.settings.newEncoder(); err != nil {
+			return dst, err
+		}
+	}
+	defer c.encoders.put(encode)
+	return encode(slices.Grow(dst, c.Bound(len(src))), src)
+}
+
+func (s Settings) newEncoder() (encoder, error) {
+	switch s.Codec {
+	case Snappy:
+		return appendSnappy, nil
+	case Zstd:
+		return s.newZstd()
+	case Gzip:
+		writer, err := gzip.NewWriterLevel(nil, s.levelOr(gzip.DefaultCompression))
+		return streamEncoder(writer), err
+	case Brotli:
+		return streamEncoder(brotli.NewWriterLevel(nil, s.levelOr(4))), nil
+	case LZ4:
+		return newLZ4(), nil
+	}
+	return func(dst, src []byte) ([]byte, error) { return append(dst, src...), nil }, nil
+}
+
+func (s Settings) levelOr(usual int) int {
+	if s.Level == 0 {
+		return usual
+	}
+	return s.Level
+}
+
+func appendSnappy(dst, src []byte) ([]byte, error) {
+	if s2.MaxEncodedLen(len(src)) < 0 {
+		return dst, s2.ErrTooLarge
+	}
+	return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))], nil
+}
+
+func (s Settings) newZstd() (encoder, error) {
+	writer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(s.levelOr(1))), zstd.WithEncoderCRC(s.Checksum))
+	return func(dst, src []byte) ([]byte, error) { return writer.EncodeAll(src, dst), nil }, err
+}
+
+func newLZ4() encoder {
+	var compressor lz4.Compressor
+	return func(dst, src []byte) ([]byte, error) {
+		size, err := compressor.CompressBlock(src, dst[len(dst):cap(dst)])
+		return dst[:len(dst)+size], err
+	}
+}
+
+type streamWriter interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+func streamEncoder(writer streamWriter) encoder {
+	return func(dst, src []byte) ([]byte, error) {
+		out := bytes.NewBuffer(dst)
+		writer.Reset(out)
+		_, err := writer.Write(src)
+		err = errors.Join(err, writer.Close())
+		return out.Bytes(), err
+	}
+}
