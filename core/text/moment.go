@@ -39,6 +39,11 @@ type Moment struct {
 // NeedsNanos reports whether microseconds are too coarse for the moment.
 func (m Moment) NeedsNanos() bool { return m.Nanos%1000 != 0 }
 
+func (m Moment) earlier(seconds int64) Moment {
+	carry, nanos := floorDivide(m.Nanos-seconds*nanosPerSecond, nanosPerDay)
+	return Moment{Days: m.Days + carry, Nanos: nanos, Parts: m.Parts}
+}
+
 // In counts units since 1970, or since midnight for a time of day, if that is a
 // whole number that fits an int64.
 func (m Moment) In(unit arrow.TimeUnit) (int64, bool) {

@@ -208,9 +208,7 @@ func (c *cursor) zone(m Moment) Moment {
 	if c.skip("Z") || c.skip("z") || c.skip("UTC") || c.skip("GMT") {
 		return m
 	}
-	carry, nanos := floorDivide(m.Nanos-c.offset()*nanosPerSecond, nanosPerDay)
-	m.Days, m.Nanos = m.Days+carry, nanos
-	return m
+	return m.earlier(c.offset())
 }
 
 // offset reads +01, +0130, +01:30 or +01:30:15, as seconds.
