@@ -1,0 +1,231 @@
+package plugins
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/flight"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/plugins/internal/wire"
+)
+
+func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
+	request := f.request
+	request.Columns, request.RowGroups, request.Where = scan.Columns, scan.RowGroups, scan.Where
+	request.Limit, request.Guess = scan.Limit, scan.Guess
+	if to := scan.SpellFor; to != nil {
+		request.SpellFor = &wire.Destination{Format: to.Format, Options: to.Options}
+	}
+	promised, err := f.promisedSchema(ctx, scan.Columns)
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.startReader(ctx, request, promised)
+	if err != nil {
+		return nil, f.locate(err)
+	}
+	f.relayNotes()
+	return r, nil
+}
+
+// promisedSchema is what a scan must yield, where that is cheap to know.
+func (f *file) promisedSchema(ctx context.Context, columns []string) (*arrow.Schema, error) {
+	if f.host.manifest.Infers {
+		return nil, nil
+	}
+	if err := f.askSchema(ctx); err != nil || f.schema == nil {
+		return nil, err
+	}
+	promised, _, err := core.Project(f.schema, columns)
+	return promised, err
+}
+
+// reader yields what a goroutine has received and checked ahead of it.
+type reader struct {
+	file   *file
+	schema *arrow.Schema
+	// picks are the wanted columns, among those that the plugin sends.
+	picks []int
+
+	// life is the stream's, which outlasts the context of any one call.
+	life    context.Context
+	cancel  context.CancelFunc
+	arrived chan arrival
+	err     error
+}
+
+// arrival has one field set.
+type arrival struct {
+	batch    arrow.RecordBatch
+	rejected *wire.RejectedRow
+	err      error
+}
+
+func (f *file) startReader(ctx context.Context, request wire.Request, promised *arrow.Schema) (*reader, error) {
+	ticket, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{file: f, arrived: make(chan arrival, 2)}
+	r.life, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, r.cancel)()
+
+	stream, err := f.host.call(r.life, "DoGet", &flight.Ticket{Ticket: ticket})
+	var receiver *wire.Receiver
+	if err == nil {
+		receiver, err = wire.NewReceiver(stream, f.config.Env.Allocator, r.receiveRejected)
+	}
+	if err != nil {
+		r.cancel()
+		return nil, f.host.explain(ctx, err)
+	}
+	if err := r.pick(receiver.Schema(), request.Columns, promised); err != nil {
+		r.cancel()
+		receiver.Close()
+		return nil, err
+	}
+	go func() {
+		defer close(r.arrived)
+		defer receiver.Close()
+		r.deliver(arrival{err: pipeline.Safely(func() error { return r.receive(receiver) })})
+	}()
+	return r, nil
+}
+
+// pick finds the wanted columns, since a plugin may send more.
+func (r *reader) pick(sent *arrow.Schema, columns []string, promised *arrow.Schema) (err error) {
+	if r.schema, r.picks, err = core.Project(sent, columns); promised == nil {
+		return err
+	}
+	same := func(a, b arrow.Field) bool { return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) }
+	if err != nil || !slices.EqualFunc(r.schema.Fields(), promised.Fields(), same) {
+		return r.file.host.broken(errors.New("sent columns that differ from its schema"))
+	}
+	r.schema = promised
+	return nil
+}
+
+func (r *reader) deliver(next arrival) bool {
+	select {
+	case r.arrived <- next:
+		return true
+	case <-r.life.Done():
+		return false
+	}
+}
+
+func (r *reader) receiveRejected(metadata []byte) error {
+	var row wire.RejectedRow
+	// No one would take a row that came before the schema.
+	if r.schema == nil || r.file.config.Reject == nil || json.Unmarshal(metadata, &row) != nil {
+		return fmt.Errorf("%w: unexpected metadata", wire.ErrMalformed)
+	}
+	r.deliver(arrival{rejected: &row})
+	return nil
+}
+
+// receive runs until the stream ends, and returns how it did.
+func (r *reader) receive(receiver *wire.Receiver) error {
+	for {
+		sent, err := receiver.Receive()
+		if err != nil {
+			return err
+		}
+		err = r.accept(sent)
+		sent.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reader) accept(sent arrow.RecordBatch) error {
+	columns := make([]arrow.Array, len(r.picks))
+	for i, pick := range r.picks {
+		columns[i] = sent.Column(pick)
+	}
+	batch := array.NewRecordBatch(r.schema, columns, sent.NumRows())
+	defer batch.Release()
+	if err := wire.Validate(batch); err != nil {
+		return err
+	}
+	for piece := range pieces(batch) {
+		if !r.deliver(arrival{batch: piece}) {
+			piece.Release()
+			return context.Canceled
+		}
+	}
+	return nil
+}
+
+// pieces cuts a batch that is far above the usual size, and drops an empty one.
+// The caller releases each piece.
+func pieces(batch arrow.RecordBatch) iter.Seq[arrow.RecordBatch] {
+	return func(yield func(arrow.RecordBatch) bool) {
+		rows := batch.NumRows()
+		count := column.BatchSize(batch) / int64(core.BatchBytes(int(batch.NumCols())))
+		if rows > 0 && count < 4 {
+			batch.Retain()
+			yield(batch)
+			return
+		}
+		step := rows/max(1, count) + 1
+		for from := int64(0); from < rows && yield(batch.NewSlice(from, min(from+step, rows))); {
+			from += step
+		}
+	}
+}
+
+func (r *reader) Schema() *arrow.Schema { return r.schema }
+
+func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
+	for r.err == nil && ctx.Err() == nil {
+		select {
+		case next, open := <-r.arrived:
+			switch {
+			case next.batch != nil:
+				return next.batch, nil
+			case next.rejected != nil:
+				r.file.config.Reject(core.RejectedRow(*next.rejected))
+			case !open:
+				r.err = context.Canceled
+			default:
+				r.end(ctx, next.err)
+			}
+		case <-ctx.Done():
+		}
+	}
+	if r.err == nil {
+		return nil, ctx.Err()
+	}
+	return nil, r.err
+}
+
+func (r *reader) end(ctx context.Context, err error) {
+	if r.err = err; err != io.EOF { //nolint:errorlint // the stream's clean end
+		r.err = r.file.locate(r.file.host.explain(ctx, err))
+	}
+	r.file.relayNotes()
+}
+
+func (r *reader) Close() error {
+	r.cancel()
+	for left := range r.arrived {
+		if left.batch != nil {
+			left.batch.Release()
+		}
+	}
+	r.err = os.ErrClosed
+	return nil
+}

@@ -1,0 +1,175 @@
+package sdk
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/flight"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/plugins/internal/wire"
+)
+
+// DoGet sends the rows of a scan.
+func (s *server) DoGet(ticket *flight.Ticket, stream flight.FlightService_DoGetServer) error {
+	var request wire.Request
+	if err := json.Unmarshal(ticket.Ticket, &request); err != nil {
+		return err
+	}
+	current := s.enter(request)
+	defer current.calls.Done()
+	ctx := stream.Context()
+	reader, err := current.scan(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if reader.sender, err = wire.NewSender(stream, nil, reader.Schema(), s.allocator); err != nil {
+		return err
+	}
+	defer reader.sender.Close()
+
+	var rows int64
+	for batch, err := range core.Batches(ctx, reader) {
+		if err == nil {
+			err = reader.sender.Send(batch)
+		}
+		if err != nil {
+			return err
+		}
+		rows += batch.NumRows()
+		// Under a filter, the host may need more rows than its limit.
+		if request.Limit > 0 && rows >= request.Limit && len(request.Where) == 0 {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *session) scan(ctx context.Context, request wire.Request) (*turnTaker, error) {
+	scan := core.Scan{
+		Columns: request.Columns, RowGroups: request.RowGroups, Where: request.Where,
+		Limit: request.Limit, Guess: request.Guess,
+	}
+	if to := request.SpellFor; to != nil {
+		scan.SpellFor = &core.Destination{Format: to.Format, Options: to.Options}
+	}
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if s.file == nil {
+		return nil, os.ErrClosed
+	}
+	reader, err := s.file.Scan(ctx, scan)
+	return &turnTaker{Reader: reader, session: s}, err
+}
+
+// turnTaker is a reader that takes turns with the other users of its file.
+type turnTaker struct {
+	core.Reader
+	session *session
+	sender  *wire.Sender
+}
+
+func (t *turnTaker) Read(ctx context.Context) (arrow.RecordBatch, error) {
+	var rejected [][]byte
+	batch, err := t.readInTurn(ctx, func(row core.RejectedRow) {
+		encoded, _ := json.Marshal(wire.RejectedRow(row)) // strings and numbers always marshal
+		rejected = append(rejected, encoded)
+	})
+	// Sending may wait for the host, so it must not hold up the file's other users.
+	for _, row := range rejected {
+		_ = t.sender.SendMetadata(row) // a broken stream fails the next batch too
+	}
+	return batch, err
+}
+
+func (t *turnTaker) readInTurn(ctx context.Context, reject func(core.RejectedRow)) (arrow.RecordBatch, error) {
+	t.session.turn.Lock()
+	defer t.session.turn.Unlock()
+	t.session.reject = reject
+	return t.Reader.Read(ctx)
+}
+
+func (t *turnTaker) Close() error {
+	t.session.turn.Lock()
+	defer t.session.turn.Unlock()
+	return t.Reader.Close()
+}
+
+// DoPut writes the rows that it receives, and sends the file's bytes back.
+func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
+	ctx := stream.Context()
+	sink := bufio.NewWriterSize(results{stream}, 64<<10)
+	acknowledge := func(err error) error {
+		if err == nil {
+			err = sink.Flush()
+		}
+		if err == nil {
+			err = stream.Send(&flight.PutResult{})
+		}
+		return err
+	}
+	var writer core.Writer
+	receiver, err := wire.NewReceiver(stream, s.allocator, func([]byte) error { return acknowledge(writer.Flush(ctx)) })
+	if err != nil {
+		return err
+	}
+	defer receiver.Close()
+	var request wire.Request
+	if err := json.Unmarshal(receiver.Command(), &request); err != nil {
+		return err
+	}
+	current := s.enter(request)
+	defer current.calls.Done()
+
+	writer, err = s.format.Create(ctx, sink, receiver.Schema(), core.CreateConfig{Env: current.env, Options: request.Options})
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	if err := acknowledge(nil); err != nil {
+		return err
+	}
+	if err := writeAll(ctx, writer, receiver); err != nil {
+		return err
+	}
+	return sink.Flush()
+}
+
+func writeAll(ctx context.Context, writer core.Writer, receiver *wire.Receiver) error {
+	for {
+		batch, err := receiver.Receive()
+		if err == io.EOF { //nolint:errorlint // only the host's clean end finishes a file
+			return writer.Finish(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		err = writer.Write(ctx, batch)
+		batch.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// results sends bytes to the host.
+type results struct {
+	stream flight.FlightService_DoPutServer
+}
+
+func (r results) Write(bytes []byte) (written int, err error) {
+	// With its framing, a piece still fits one of gRPC's pooled buffers.
+	for piece := range slices.Chunk(bytes, 1<<20-16) {
+		if err := r.stream.Send(&flight.PutResult{AppMetadata: piece}); err != nil {
+			return written, err
+		}
+		written += len(piece)
+	}
+	return written, nil
+}

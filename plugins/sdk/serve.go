@@ -1,0 +1,74 @@
+// Package sdk makes a [core.Format] into a plugin for rugo:
+//
+//	func main() { sdk.Serve(myFormat{}) }
+//
+// Build the program as rugo-format-NAME and copy it into the plugins folder.
+// docs/plugins.md has a whole example.
+package sdk
+
+import (
+	"io"
+	"math"
+	"os"
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/plugins/internal/wire"
+)
+
+// Serve answers rugo's requests with format for as long as rugo runs. Nothing
+// may be printed to standard output before it is called.
+//
+// The format's writer is given only the types that its descriptor lists, unless
+// the format is a [Lowerer].
+func Serve(format core.Format) {
+	handshake := wire.Handshake()
+	if runtime.GOOS != "windows" && os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue {
+		go exitWithHost()
+	}
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: handshake,
+		Plugins:         wire.Plugins(newServer(format)),
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(options,
+				grpc.ForceServerCodecV2(wire.NewCodec()),
+				grpc.MaxRecvMsgSize(math.MaxInt32),
+				grpc.StaticStreamWindowSize(wire.Window),
+				grpc.StaticConnWindowSize(4*wire.Window),
+				grpc.ReadBufferSize(wire.SocketBuffer),
+				grpc.WriteBufferSize(wire.SocketBuffer),
+				grpc.StreamInterceptor(encodeErrors),
+			)...)
+		},
+	})
+}
+
+// Lowerer is a format whose writer takes every type, and fits them to its own.
+type Lowerer interface {
+	core.Format
+	LowersTypes()
+}
+
+// Untyped returns a text column whose type rugo works out from its values, as it
+// does for CSV. The format's descriptor must set Infers.
+func Untyped(name string) arrow.Field {
+	mark := arrow.NewMetadata([]string{wire.UntypedKey}, []string{"true"})
+	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: mark}
+}
+
+func exitWithHost() {
+	if _, err := io.Copy(io.Discard, os.NewFile(wire.Lifeline, "lifeline")); err == nil {
+		os.Exit(0)
+	}
+}
+
+func encodeErrors(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return wire.EncodeError(pipeline.Safely(func() error { return handler(server, stream) }))
+}

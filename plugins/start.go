@@ -1,0 +1,179 @@
+package plugins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/plugins/internal/wire"
+)
+
+// startTimeout leaves room for an interpreter to load its libraries from a cold disk.
+const startTimeout = 10 * time.Second
+
+// Start runs the plugin at path, and asks it to describe itself. ctx bounds the
+// start alone. Whether the file is safe to run is for [Discover] to say.
+func Start(ctx context.Context, path string) (*Host, error) {
+	return start(ctx, path, startTimeout)
+}
+
+func start(ctx context.Context, path string, timeout time.Duration) (*Host, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{process: newProcess(path)}
+	h.client = plugin.NewClient(clientConfig(h.process))
+
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	disarm := context.AfterFunc(limited, h.process.stop)
+	err = h.connect(limited)
+	inTime := disarm()
+	// The connection outlasts its name, and so a killed host leaves nothing behind.
+	os.RemoveAll(h.process.socketDir)
+	if err == nil && inTime {
+		return h, nil
+	}
+
+	h.Close()
+	_, explained := errors.AsType[*Error](err)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case !inTime:
+		return nil, h.broken(fmt.Errorf("did not start within %v", timeout))
+	case explained:
+		return nil, err
+	}
+	return nil, h.broken(err)
+}
+
+func clientConfig(p *process) *plugin.ClientConfig {
+	return &plugin.ClientConfig{
+		HandshakeConfig:  wire.Handshake(),
+		Plugins:          wire.Plugins(nil),
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
+		SyncStdout:       p.output,
+		SyncStderr:       p.output,
+		// On Windows the plugin listens on a port that every local user can reach.
+		AutoMTLS:         runtime.GOOS == "windows",
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: shortTempDir()},
+		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
+			p.command.Env, p.socketDir = template.Env, socketDir
+			return p, nil
+		},
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithDefaultCallOptions(grpc.ForceCodecV2(wire.NewCodec())),
+			grpc.WithStaticStreamWindowSize(wire.Window),
+			grpc.WithStaticConnWindowSize(4 * wire.Window),
+			grpc.WithReadBufferSize(wire.SocketBuffer),
+			grpc.WithWriteBufferSize(wire.SocketBuffer),
+			grpc.WithMaxHeaderListSize(64 << 20), // an error may list every column
+			grpc.WithIdleTimeout(0),              // there is no way to connect again
+		},
+	}
+}
+
+// shortTempDir leaves room for a socket's name within the 104 bytes of its path.
+func shortTempDir() string {
+	if dir := os.TempDir(); runtime.GOOS == "windows" || len(dir) <= 60 && filepath.IsAbs(dir) {
+		return dir
+	}
+	return "/tmp"
+}
+
+func (h *Host) connect(ctx context.Context) error {
+	protocol, err := h.client.Client()
+	if err != nil {
+		return h.explainHandshake(err)
+	}
+	h.conn = protocol.(*plugin.GRPCClient).Conn
+	if err := h.ask(ctx, wire.Describe, wire.Request{}, &h.manifest); err != nil {
+		if _, explained := errors.AsType[*Error](err); explained {
+			return err
+		}
+		return fmt.Errorf("could not describe itself: %w", err)
+	}
+	if err := checkDescriptor(h.manifest.Descriptor); err != nil {
+		return fmt.Errorf("describes itself wrongly: %w", err)
+	}
+	return nil
+}
+
+// explainHandshake replaces go-plugin's guesses with what happened.
+func (h *Host) explainHandshake(err error) error {
+	p := h.process
+	if p.command.Process == nil {
+		return fmt.Errorf("could not be run: %w", err)
+	}
+	p.stop()
+	<-p.exited
+	line := strings.TrimSpace(string(p.greeting.line))
+	fields := strings.Split(line, "|")
+	switch {
+	case line == "" && p.command.ProcessState.Exited():
+		return fmt.Errorf("ended before its handshake (%v)", p.command.ProcessState)
+	case len(fields) < 5 || fields[0] != strconv.Itoa(plugin.CoreProtocolVersion):
+		return fmt.Errorf("printed %q in place of its handshake", printable(line))
+	case fields[1] != strconv.Itoa(wire.Version):
+		return fmt.Errorf("speaks version %s of the protocol, and this rugo speaks version %d", printable(fields[1]), wire.Version)
+	}
+	return fmt.Errorf("could not be reached: %w", err)
+}
+
+// checkDescriptor refuses what could not become flags, verbs and file names.
+func checkDescriptor(d core.Descriptor) error {
+	word := regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+	names := []string{d.Name}
+	for _, view := range d.Views {
+		names = append(names, view.Name)
+	}
+	for _, options := range []core.OptionSet{d.ReadOptions, d.WriteOptions} {
+		for _, option := range options {
+			names = append(names, option.Name)
+			switch option.Kind {
+			case core.StringOption, core.BoolOption, core.IntOption, core.SizeOption, core.ListOption:
+			default:
+				return fmt.Errorf("option %q is of the unknown kind %q", option.Name, option.Kind)
+			}
+		}
+	}
+	for _, name := range names {
+		if !word.MatchString(name) {
+			return fmt.Errorf("the name %q is not made of lower-case letters, digits and dashes", name)
+		}
+	}
+	for _, extension := range d.Extensions {
+		if len(extension) < 2 || extension[0] != '.' || extension != strings.ToLower(extension) || strings.ContainsAny(extension, `/\`) {
+			return fmt.Errorf("the extension %q is not a dot and lower-case letters", extension)
+		}
+	}
+	for _, magic := range d.Magic {
+		if len(magic.Bytes) == 0 {
+			return errors.New("a signature is empty")
+		}
+	}
+	if len(d.Extensions) == 0 {
+		return errors.New("it lists no extension")
+	}
+	if !d.Reads && !d.Writes {
+		return errors.New("it neither reads nor writes")
+	}
+	return nil
+}
