@@ -38,7 +38,9 @@ func (d *Decompressor) Decompress(c Codec, dst, src []byte) error {
 	case Snappy:
 		err = unsnappy(dst, src)
 	case Zstd:
-		err = d.unzstd(dst, src)
+		var size int
+		size, err = d.unzstd(dst, src)
+		err = sameSize(size, dst, err)
 	case Gzip:
 		err = d.gunzip(dst, src)
 	case Brotli:
@@ -59,6 +61,19 @@ func (d *Decompressor) Decompress(c Codec, dst, src []byte) error {
 	return nil
 }
 
+// DecompressUpTo is Decompress for a dst that src may not fill, which only zstd
+// allows. It returns how much src held.
+func (d *Decompressor) DecompressUpTo(c Codec, dst, src []byte) (int, error) {
+	if c != Zstd {
+		return len(dst), d.Decompress(c, dst, src)
+	}
+	size, err := d.unzstd(dst, src)
+	if err != nil {
+		return 0, fmt.Errorf("damaged %s block: %w", c, err)
+	}
+	return size, nil
+}
+
 func sameSize(size int, dst []byte, err error) error {
 	if err == nil && size != len(dst) {
 		return errSize
@@ -74,20 +89,23 @@ func unsnappy(dst, src []byte) error {
 	return err
 }
 
-func (d *Decompressor) unzstd(dst, src []byte) (err error) {
+func (d *Decompressor) unzstd(dst, src []byte) (_ int, err error) {
 	decoder := d.zstd.take()
 	if decoder == nil {
 		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
 	defer d.zstd.put(decoder)
 	out, err := decoder.DecodeAll(src, dst[:0])
-	if len(out) > 0 && len(out) == len(dst) && &out[0] != &dst[0] {
+	if len(out) > len(dst) {
+		return 0, errSize
+	}
+	if len(out) > 0 && &out[0] != &dst[0] {
 		copy(dst, out) // The decoder wanted more spare capacity, and moved.
 	}
-	return sameSize(len(out), dst, err)
+	return len(out), err
 }
 
 func (d *Decompressor) gunzip(dst, src []byte) error {
