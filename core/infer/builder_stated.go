@@ -1,0 +1,97 @@
+package infer
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/text"
+)
+
+// scalars adapts a text.Builder, whose Finish cannot fail.
+type scalars struct{ *text.Builder }
+
+func (s scalars) Finish() (arrow.ArrayData, error) { return s.Builder.Finish(), nil }
+
+func (b *Builder) startOther() error {
+	if b.other != nil {
+		return nil
+	}
+	t := b.plan.Field.Type
+	builder, err := text.NewBuilder(t, b.allocator)
+	if err == nil {
+		builder.Order = b.plan.order
+		if mark := b.plan.mark; mark != 0 {
+			builder.Marks = text.Marks{Decimal: mark, Thousands: otherMark(mark)}
+		}
+		b.other = scalars{builder}
+		return nil
+	}
+	if b.rules.Nested == nil {
+		return core.Unsupported("%s cannot be read from this format's text", text.TypeName(t))
+	}
+	b.other, err = b.rules.Nested(t)
+	return err
+}
+
+func (b *Builder) appendOther(cells *Cells, textual bool) error {
+	if err := b.startOther(); err != nil {
+		return err
+	}
+	for row := range cells.Spans {
+		if b.isNull(cells, row, textual) {
+			b.other.AppendNull()
+			continue
+		}
+		cell := cells.At(row)
+		if !textual {
+			cell = trim(cell)
+		}
+		if err := b.appendStated(cell); err != nil {
+			return &Misfit{row, err}
+		}
+	}
+	return nil
+}
+
+// storeStated leaves the last word on a value to package text, which reads more
+// spellings of a stated type than inference does.
+func (b *Builder) storeStated(v *value, slot []byte) error {
+	if err := b.startOther(); err != nil {
+		return err
+	}
+	if err := b.appendStated(v.text); err != nil {
+		return err
+	}
+	one, err := b.other.Finish()
+	if err != nil {
+		return err
+	}
+	defer one.Release()
+	if copy(slot, one.Buffers()[1].Bytes()); len(slot) == 1 {
+		slot[0] &= 1
+	}
+	return nil
+}
+
+func (b *Builder) appendStated(cell []byte) error {
+	var v value
+	t := b.plan.Field.Type
+	if b.plan.mark == 0 && hasNumbers(t) {
+		if b.rules.read(&v, cell); v.any(triples) {
+			return fmt.Errorf("%q may have a decimal mark or a thousands mark; --decimal decides", cell)
+		}
+	}
+	err := b.other.Append(cell)
+	if err == nil {
+		return nil
+	}
+	switch b.rules.read(&v, cell); {
+	case hasDates(t) && v.any(eitherOrder|orderProofs):
+		return fmt.Errorf("%w; --date-order says how to read dates", err)
+	case hasNumbers(t) && v.any(markProofs) && v.provenMark() != b.plan.mark:
+		return fmt.Errorf("%w; --decimal says how to read numbers", err)
+	}
+	return fmt.Errorf("%w; --null names a word for null, and --rejects sets such rows aside", err)
+}

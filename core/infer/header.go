@@ -1,0 +1,179 @@
+package infer
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rugo/rugo/core"
+)
+
+// HeadRows is how many rows [FindHeader] can use.
+const HeadRows = 100
+
+// Row is one of a file's first rows that are not blank.
+type Row struct {
+	Line  int64
+	Cells [][]byte
+}
+
+// filled counts the cells up to the last that holds more than spaces.
+func (r Row) filled() int {
+	n := len(r.Cells)
+	for n > 0 && len(trim(r.Cells[n-1])) == 0 {
+		n--
+	}
+	return n
+}
+
+func (r Row) cell(column int) []byte {
+	if column < len(r.Cells) {
+		return trim(r.Cells[column])
+	}
+	return nil
+}
+
+// HeaderMode is the user's word on the first row.
+type HeaderMode uint8
+
+// Only GuessHeader looks for titles, or gives notes.
+const (
+	GuessHeader HeaderMode = iota
+	HasHeader
+	NoHeader
+)
+
+// Header says where a table starts, and what its columns are called.
+type Header struct {
+	// Names are distinct and not empty.
+	Names []string
+	// Unnamed counts the last columns that the file gives no name. They are left
+	// out of the schema unless they hold a value.
+	Unnamed int
+	// Titles is the number of rows above the table, and Data the index of its
+	// first row of values. They are equal if it has no header.
+	Titles, Data int
+	// Notes have no path.
+	Notes []core.Note
+
+	leanings []leaning
+}
+
+// FindHeader looks at the first rows of a file. Titles are skipped unless
+// keepTitles is set, as it is when the user has said where the table starts.
+func FindHeader(rows []Row, mode HeaderMode, keepTitles bool, rules *Rules) Header {
+	var h Header
+	if len(rows) == 0 {
+		return h
+	}
+	if mode != NoHeader && !keepTitles {
+		h.Titles = rules.CountTitles(rows)
+	}
+	if slices.ContainsFunc(rows[:h.Titles], func(r Row) bool { return r.filled() > 0 }) {
+		h.note(rows[0], "skipped %s above the header on line %d; --skip says where the table starts",
+			plural(h.Titles, "title line"), rows[h.Titles].Line)
+	}
+	first, below := rows[h.Titles], rows[h.Titles+1:]
+	if mode == HasHeader || mode == GuessHeader && h.judge(first, below, rules) {
+		h.Data, h.Names = h.Titles+1, distinctNames(first)
+		h.Unnamed = len(first.Cells) - max(1, first.filled())
+	} else {
+		h.Data, h.Names = h.Titles, distinctNames(Row{Cells: make([][]byte, len(first.Cells))})
+		h.Unnamed = min(1, len(first.Cells)-max(1, first.filled()))
+	}
+	h.leanings = rules.leanings(rows[h.Data:], len(h.Names))
+	return h
+}
+
+// Widen adds unnamed columns, up to a number of columns in all.
+func (h *Header) Widen(columns int) {
+	cells := make([][]byte, max(columns, len(h.Names)))
+	for i, name := range h.Names {
+		cells[i] = []byte(name)
+	}
+	h.Unnamed += len(cells) - len(h.Names)
+	h.Names = distinctNames(Row{Cells: cells})
+}
+
+func (h *Header) note(row Row, format string, args ...any) {
+	h.Notes = append(h.Notes, core.Note{Line: row.Line, Message: fmt.Sprintf(format, args...)})
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// judge reports whether the first row is the header.
+func (h *Header) judge(first Row, below []Row, rules *Rules) bool {
+	switch rules.likeness(first, below) {
+	case likeData:
+		h.note(first, "the first row looks like data, so the columns are numbered; --header takes it for their names")
+		return false
+	case likeLabels:
+		h.note(first, "the first row's numbers are taken for column names; --no-header reads them as data")
+	case likeNames:
+		if rules.namesGroups(first, below) {
+			h.note(below[0], "read as data, but it looks like names below a row of groups; --skip %d takes it for the header", below[0].Line-1)
+		}
+	}
+	return true
+}
+
+// CountTitles counts the rows above a table's header that fill only their first
+// cell, or none.
+func (r *Rules) CountTitles(rows []Row) int {
+	blanks := slices.IndexFunc(rows, func(row Row) bool { return row.filled() > 0 })
+	titles := slices.IndexFunc(rows, func(row Row) bool { return row.filled() > 1 })
+	// Above data, an empty row is a header that names nothing.
+	if blanks < 0 || blanks == 1 && r.likeness(rows[1], rows[2:]) == likeData {
+		return 0
+	}
+	if titles <= blanks {
+		return blanks
+	}
+	header, below := rows[titles], rows[titles+1:]
+	inTable := 0
+	for _, row := range below {
+		if row.filled() > 1 || len(row.Cells) == len(header.Cells) {
+			inTable++
+		}
+	}
+	if 2*inTable <= len(below) || r.likeness(header, below) == likeData {
+		return blanks
+	}
+	return titles
+}
+
+func distinctNames(header Row) []string {
+	names := make([]string, len(header.Cells))
+	taken := make(map[string]int, len(names))
+	for i := range names {
+		names[i] = strings.TrimSpace(string(header.Cells[i]))
+		taken[names[i]] = 0
+	}
+	// A name that the file gives is never taken by one that is made up.
+	for i, name := range names {
+		if name == "" {
+			name = "column_" + strconv.Itoa(i+1)
+			if _, given := taken[name]; !given {
+				names[i], taken[name] = name, 1
+				continue
+			}
+		} else if taken[name] == 0 {
+			taken[name] = 1
+			continue
+		}
+		for suffix, clash := max(taken[name], 1)+1, true; clash; suffix++ {
+			names[i] = name + "_" + strconv.Itoa(suffix)
+			if _, clash = taken[names[i]]; !clash && taken[name] > 0 {
+				taken[name] = suffix
+			}
+		}
+		taken[names[i]] = 1
+	}
+	return names
+}

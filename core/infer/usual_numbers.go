@@ -1,0 +1,240 @@
+package infer
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/rugo/rugo/core/text"
+)
+
+// Words with one byte in all eight places.
+const (
+	ones     = 0x0101010101010101
+	highBits = 0x80 * ones
+	zeros    = '0' * ones
+)
+
+func load(bytes []byte, at uint32) uint64 {
+	return binary.LittleEndian.Uint64(bytes[at : uint64(at)+8])
+}
+
+// lastBytes keeps the first n bytes of a word, up to 8, as its last. The digits
+// among them become their values, and the bytes before them zero.
+func lastBytes(word uint64, n uint32) uint64 {
+	half := (32 - 4*n) & 63
+	return (word ^ zeros) << half << half
+}
+
+// nonDigits has a high bit set if a byte of the word is above nine. Its lowest
+// bit is that of the first such byte.
+func nonDigits(word uint64) uint64 { return (word + 0x76*ones | word) & highBits }
+
+// joinDigits is the value of eight digits, the first in the lowest byte.
+func joinDigits(word uint64) uint64 {
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32
+}
+
+// digitRun reads from 1 to wordDigits digits.
+func digitRun(bytes []byte, start, n uint32) (uint64, bool) {
+	first := (n-1)&7 + 1
+	word := lastBytes(load(bytes, start), first)
+	value, bad := joinDigits(word), nonDigits(word)
+	for at := start + first; at < start+n; at += 8 {
+		word = load(bytes, at) ^ zeros
+		value, bad = value*1e8+joinDigits(word), bad|nonDigits(word)
+	}
+	return value, bad == 0
+}
+
+// leastOfLength is the least value of so many digits that has no leading zero.
+var leastOfLength = [9]uint32{0, 0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// integers has no branch that depends on a short cell's length or sign, or on
+// its being empty, for those are what a processor cannot predict.
+func (u *usual) integers(cells *Cells, row int, out []int64) int {
+	bytes, spans, limit := cells.Text, cells.Spans, max(u.intLimit, 1)
+	if !u.any(isNumber) {
+		return u.empties(cells, row, out)
+	}
+	var lengths uint32
+	for ; uint(row) < uint(len(spans)); row++ {
+		start, n := spans[row].Start, spans[row].End-spans[row].Start
+		lengths |= n - 1
+		word := load(bytes, start)
+		var value uint64
+		negative := bit(byte(word) == '-') & bit(n > 1)
+		if n <= 8 {
+			n -= negative
+			word = lastBytes(word>>(8*negative&8), n)
+			if value = joinDigits(word); nonDigits(word) != 0 || value < uint64(leastOfLength[n%9]) {
+				break
+			}
+		} else if value = longInteger(bytes, start+negative, n-negative); value == 0 {
+			break
+		}
+		if value >= limit {
+			break
+		}
+		if row < len(out) {
+			out[row] = int64(value) ^ -int64(negative) + int64(negative)
+		}
+	}
+	u.sawEmpty = u.sawEmpty || int32(lengths) < 0
+	return row
+}
+
+// longInteger returns zero for what is not usual.
+func longInteger(bytes []byte, start, n uint32) uint64 {
+	if n > uint32(wordDigits) || bytes[start] == '0' {
+		return 0
+	}
+	if value, ok := digitRun(bytes, start, n); ok {
+		return value
+	}
+	return 0
+}
+
+func (u *usual) empties(cells *Cells, row int, out []int64) int {
+	from := row
+	for row < len(cells.Spans) && cells.Spans[row].Start == cells.Spans[row].End {
+		row++
+	}
+	clear(out[min(from, len(out)):min(row, len(out))])
+	u.sawEmpty = u.sawEmpty || row > from
+	return row
+}
+
+// numberSink takes floats, or decimals of a precision and scale, or nothing.
+type numberSink struct {
+	floats           []float64
+	decimals         [][2]uint64
+	precision, scale int32
+}
+
+// divisors are indexed by how many bytes a decimal mark and fraction take.
+var divisors = [9]float64{1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+func (u *usual) numbers(cells *Cells, row int, out numberSink) int {
+	for row < len(cells.Spans) {
+		if out.decimals == nil {
+			row = u.shortFloats(cells, row, out.floats)
+		}
+		for ; row < len(cells.Spans); row++ {
+			span := cells.Spans[row]
+			if !u.longNumber(cells, row, &out) {
+				return row
+			}
+			if span.End-span.Start <= 6 && out.decimals == nil {
+				row++
+				break
+			}
+		}
+	}
+	return row
+}
+
+// shortFloats takes numbers of up to eight bytes besides the sign, whose digits
+// and power of ten are both exact as floats, so that one division rounds right.
+func (u *usual) shortFloats(cells *Cells, row int, out []float64) int {
+	bytes, spans, mark := cells.Text, cells.Spans, uint64(u.mark^'0')
+	var lengths uint32
+	for ; uint(row) < uint(len(spans)); row++ {
+		start, n := spans[row].Start, spans[row].End-spans[row].Start
+		lengths |= n - 1
+		negative := bit(byte(load(bytes, start)) == '-') & bit(n > 1)
+		if n -= negative; n > 8 {
+			break
+		}
+		word := load(bytes, start+negative)
+		zeroFirst := bit(byte(word) == '0')
+		word = lastBytes(word, n)
+		unit := nonDigits(word) >> 7
+		places := 8 - uint32(bits.TrailingZeros64(unit))>>3
+		word ^= unit * mark
+		before := unit - uint64(bit(unit != 0))
+		value := joinDigits(word + (word&before)*255)
+		if unit&before|word&(unit*255)|uint64(zeroFirst&bit(n-places > 1)) != 0 || value >= uint64(u.limits[places%9]) {
+			break
+		}
+		if row < len(out) {
+			out[row] = math.Float64frombits(math.Float64bits(float64(int64(value))/divisors[places%9]) | uint64(negative)<<63)
+		}
+	}
+	u.sawEmpty = u.sawEmpty || int32(lengths) < 0
+	return row
+}
+
+// longNumber converts one cell, if it is usual.
+func (u *usual) longNumber(cells *Cells, row int, out *numberSink) bool {
+	cell := cells.At(row)
+	var n text.Number
+	if len(cell) == 0 {
+		u.sawEmpty = true
+	} else if n = u.scanLong(cells.Text, cells.Spans[row]); n.Digits < 0 {
+		return false
+	}
+	if out.decimals != nil {
+		words, fits := n.Decimal(cell, out.precision, out.scale)
+		out.decimals[row] = [2]uint64(words[:2])
+		if !fits {
+			return false
+		}
+	}
+	if out.floats != nil || n.Digits > floatDigits && !u.any(beyondFloat) {
+		value, fits := n.Float64(cell)
+		if out.floats != nil {
+			out.floats[row] = value
+		}
+		return fits
+	}
+	return true
+}
+
+// scanLong reads digits with at most one decimal mark. It gives negative Digits
+// for a cell that is not usual.
+func (u *usual) scanLong(bytes []byte, span Span) text.Number {
+	unusual := text.Number{Digits: -1}
+	negative := bit(bytes[span.Start] == '-')
+	start := span.Start + negative
+	length := span.End - start
+	whole := uint32(bits.TrailingZeros64(nonDigits(load(bytes, start)^zeros))) >> 3
+	for at := uint32(8); whole == at && at < 24; at += 8 {
+		whole += uint32(bits.TrailingZeros64(nonDigits(load(bytes, start+at)^zeros))) >> 3
+	}
+	whole = min(whole, length)
+	if whole-1 >= uint32(wordDigits) || whole > 1 && bytes[start] == '0' || !u.any(isNumber) {
+		return unusual
+	}
+	n := text.Number{Form: text.Form(negative) * text.Negative}
+	n.Mantissa, _ = digitRun(bytes, start, whole)
+	if n.Mantissa == 0 {
+		whole, start, length = 0, start+1, length-1
+	}
+	if whole > uint32(u.digits) || whole == length && n.Mantissa >= math.MaxInt64 {
+		return unusual
+	}
+	if n.Digits = int32(whole); whole == length {
+		return n
+	}
+	scale := length - whole - 1
+	if scale-1 >= uint32(u.scale) || whole+scale > uint32(wordDigits) || bytes[start+whole] != u.mark {
+		return unusual
+	}
+	part, ok := digitRun(bytes, start+whole+1, scale)
+	if !ok {
+		return unusual
+	}
+	n.Mantissa, n.Digits, n.Scale, n.Form = n.Mantissa*tens[scale]+part, int32(whole+scale), int32(scale), n.Form|text.Point
+	if whole == 0 {
+		n.Digits = countDigits(part)
+	}
+	return n
+}
+
+func countDigits(value uint64) int32 {
+	guess := bits.Len64(value) * 1233 >> 12
+	return int32(guess) + int32(bit(value >= tens[guess]))
+}
