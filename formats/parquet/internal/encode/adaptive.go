@@ -1,0 +1,231 @@
+package encode
+
+import (
+	"math"
+
+	"github.com/rugo/rugo/core/bitpack"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+)
+
+// A kind knows the values of some physical types: how to take them from an array,
+// spell them plainly, look them up and order them.
+type kind interface {
+	// load makes the live cells the current values. It returns their number and
+	// their plain size. They are valid until the scratch is used for another load.
+	load(s *Scratch, c cells) (count, size int, err error)
+	// index stores the indexes of as many current values, starting at from, as fit
+	// a dictionary page of maxBytes, and returns how many that is.
+	index(indexes []uint32, from, maxBytes int) int
+	// appendPlain spells the current values, starting at from, and takes them into
+	// the bounds.
+	appendPlain(dst *column.Vec[byte], from int)
+	// unload drops what load kept.
+	unload()
+
+	// dictionary returns the number of entries and their plain size.
+	dictionary() (entries, size int)
+	// appendEntries spells the first so many entries.
+	appendEntries(dst *column.Vec[byte], count int)
+	// appendIndexed spells the entry at each index.
+	appendIndexed(dst *column.Vec[byte], indexes []uint32)
+
+	// finish returns the bounds of the chunk, and forgets them and the dictionary.
+	finish() meta.Statistics
+	release()
+}
+
+const (
+	// The dictionary is reviewed at this many values of a chunk, and at each doubling.
+	firstReview = 8192
+	// Compression is tried on this many values, or on so many bytes of long ones.
+	trialValues = 2048
+	trialBytes  = 32 << 10
+)
+
+// adaptive starts each chunk with a dictionary, and turns to plain values as soon
+// as these look cheaper.
+type adaptive struct {
+	kind
+	settings *Settings
+
+	// The open page is in one of these.
+	indexes packed
+	plain   body
+	// plainSize is the size of the open page's values, were they plain.
+	plainSize int
+
+	chunk chunkState
+	// expectedRows is how many rows the chunk is taken to have.
+	expectedRows int
+}
+
+type chunkState struct {
+	gaveUp       bool
+	rows, values int
+	// indexed counts the values looked up so far.
+	indexed int
+	// entriesAtHalf is the size of the dictionary halfway to the next review.
+	entriesAtHalf int
+	// entriesInUse is how many entries the pages that have ended refer to.
+	entriesInUse int
+	// plainCost is what a trial found that one plain value takes, once compressed.
+	plainCost float64
+}
+
+func newAdaptive(of kind, settings *Settings) *adaptive {
+	return &adaptive{
+		kind: of, settings: settings, expectedRows: settings.GroupRows,
+		indexes: packed{bytes: column.NewVec[byte](settings.Allocator)},
+		plain:   newBody(settings.Allocator),
+	}
+}
+
+func (a *adaptive) add(s *Scratch, c cells, rows int) (int, error) {
+	count, size, err := a.load(s, c)
+	defer a.unload()
+	if err != nil {
+		return 0, err
+	}
+	a.chunk.rows, a.chunk.values, a.plainSize = rows, a.chunk.values+count, a.plainSize+size
+	done := 0
+	for done < count && !a.chunk.gaveUp {
+		done += a.addIndexes(s, done, count)
+	}
+	if done < count {
+		a.appendPlain(a.plain.open(a.plainRoom(size)), done)
+	}
+	return count, nil
+}
+
+// plainRoom is the room that a page needs if it grows by size at a time. Only a
+// chunk that has filled a page is sure to use that much.
+func (a *adaptive) plainRoom(size int) int {
+	if size >= a.settings.PageBytes || a.chunk.values < firstReview {
+		return size
+	}
+	return a.settings.PageBytes + size + size/4
+}
+
+// addIndexes looks values up as far as the next review, and returns how many.
+func (a *adaptive) addIndexes(s *Scratch, from, to int) int {
+	stop := firstReview / 2
+	for stop <= a.chunk.indexed {
+		stop *= 2
+	}
+	indexes := room(&s.indexes, min(to-from, stop-a.chunk.indexed))
+	done := a.index(indexes, from, a.settings.DictionaryBytes)
+	entries, _ := a.dictionary()
+	a.indexes.widen(s, max(1, bitpack.IndexWidth(entries)))
+	a.indexes.append(indexes[:done])
+	a.chunk.indexed += done
+	switch {
+	case done < len(indexes), a.chunk.indexed == stop && stop >= firstReview && !a.willPay(s):
+		a.giveUp(s)
+	case a.chunk.indexed == stop:
+		a.chunk.entriesAtHalf = entries
+	}
+	return done
+}
+
+// willPay foresees the dictionary at the end of the chunk. The second half of the
+// values so far brought some share of the new entries that the first half did,
+// and each further such stretch is taken to bring that share of the one before.
+func (a *adaptive) willPay(s *Scratch) bool {
+	entries, size := a.dictionary()
+	half, first := float64(a.chunk.indexed/2), float64(a.chunk.entriesAtHalf)
+	values := max(2*half, float64(a.chunk.values)*float64(a.expectedRows)/float64(a.chunk.rows))
+	share := min((float64(entries)-first)/first, 1-1e-9)
+	foreseen := first * (1 - math.Pow(share, values/half)) / (1 - share)
+	return foreseen*float64(size)/float64(entries) <= float64(a.settings.DictionaryBytes) && a.pays(s, foreseen, values)
+}
+
+// pays reports whether a dictionary of so many entries, and its indexes, take less
+// room than so many plain values, all being compressed.
+func (a *adaptive) pays(s *Scratch, entries, values float64) bool {
+	if entries <= values/16 {
+		return true
+	}
+	indexBytes := values * float64(bitpack.IndexWidth(int(entries))) / 8
+	paysAt := func(valueCost float64) bool { return entries*valueCost+indexBytes < values*valueCost }
+	known, size := a.dictionary()
+	rawCost := float64(size) / float64(known)
+	if !paysAt(rawCost) {
+		return false
+	}
+	if a.chunk.plainCost == 0 && a.indexes.count >= trialValues {
+		a.chunk.plainCost = a.tryPlain(s, min(trialValues, 1+int(trialBytes/rawCost)))
+	}
+	if a.chunk.plainCost == 0 {
+		return paysAt(rawCost / 2)
+	}
+	return paysAt(a.chunk.plainCost)
+}
+
+// tryPlain returns the compressed size of a value among the first of the page.
+func (a *adaptive) tryPlain(s *Scratch, count int) float64 {
+	trial := column.NewVec[byte](a.settings.Allocator)
+	defer trial.Release()
+	a.appendIndexed(&trial, a.indexes.unpack(s)[:count])
+	size := len(trial.Values)
+	trial.Reserve(a.settings.Compressor.Bound(size))
+	stored, err := a.settings.Compressor.Append(trial.Values[size:], trial.Values)
+	if err != nil { // Sealing a page will report it.
+		return float64(size) / float64(count)
+	}
+	return float64(len(stored)) / float64(count)
+}
+
+// giveUp makes the open page, and the rest of the chunk, plain.
+func (a *adaptive) giveUp(s *Scratch) {
+	a.chunk.gaveUp = true
+	a.appendIndexed(a.plain.open(a.plainSize), a.indexes.unpack(s))
+	a.indexes.reset()
+}
+
+func (a *adaptive) isFull() bool {
+	if a.chunk.gaveUp {
+		return a.plainSize >= a.settings.PageBytes
+	}
+	// The second bound is on what giving up may expand a page to.
+	return len(a.indexes.bytes.Values) >= a.settings.PageBytes || a.plainSize >= 8*a.settings.PageBytes
+}
+
+func (a *adaptive) held() int {
+	_, size := a.dictionary()
+	return size + len(a.indexes.bytes.Values) + len(a.plain.Values)
+}
+
+func (a *adaptive) flush(s *Scratch, last bool) (body, meta.Encoding) {
+	entries, _ := a.dictionary()
+	if last && a.chunk.entriesInUse == 0 && a.indexes.count > 0 && !a.pays(s, float64(entries), float64(a.indexes.count)) {
+		a.giveUp(s)
+	}
+	page := a.plain
+	a.plain, a.plainSize = newBody(a.settings.Allocator), 0
+	// A page of nulls alone needs no dictionary, and may come before there is one.
+	if a.chunk.gaveUp || entries == 0 {
+		return page, meta.Plain
+	}
+	page.open(len(a.indexes.bytes.Values) + column.Slack).Append(byte(a.indexes.width))
+	a.indexes.encode(s, &page.Vec)
+	a.indexes.reset()
+	a.chunk.entriesInUse = entries
+	return page, meta.RLEDictionary
+}
+
+func (a *adaptive) finish() (meta.Statistics, *Page) {
+	var page *Page
+	if entries := a.chunk.entriesInUse; entries > 0 {
+		page = &Page{Type: meta.DictionaryPage, Encoding: meta.Plain, values: entries, body: newBody(a.settings.Allocator)}
+		a.appendEntries(&page.body.Vec, entries)
+	}
+	a.expectedRows, a.chunk, a.indexes.width = a.chunk.rows, chunkState{}, 0
+	return a.kind.finish(), page
+}
+
+func (a *adaptive) release() {
+	a.kind.release()
+	a.indexes.bytes.Release()
+	a.plain.Release()
+}

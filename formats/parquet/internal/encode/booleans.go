@@ -1,0 +1,74 @@
+package encode
+
+import (
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+)
+
+// booleans are always plain, a bit each.
+type booleans struct {
+	allocator         memory.Allocator
+	page              packed
+	hasTrue, hasFalse bool
+}
+
+func newBooleans(allocator memory.Allocator) *booleans {
+	return &booleans{allocator: allocator, page: packed{bytes: column.NewVec[byte](allocator), width: 1}}
+}
+
+func (b *booleans) add(s *Scratch, c cells, _ int) (int, error) {
+	if c.len() == 0 {
+		return 0, nil
+	}
+	values := column.Validity{Bits: c.data.Buffers()[1].Bytes(), Offset: c.data.Offset() + c.from}
+	if c.live.Bits == nil {
+		b.page.appendBits(values, c.len())
+		return c.len(), nil
+	}
+	dense := room(&s.indexes, c.len())[:0]
+	for row := 0; row < c.len(); row += 64 {
+		count := min(64, c.len()-row)
+		word := values.Word(row, count)
+		for live := c.live.Word(row, count); live != 0; live &= live - 1 {
+			dense = append(dense, uint32(word>>bits.TrailingZeros64(live)&1))
+		}
+	}
+	b.page.append(dense)
+	return len(dense), nil
+}
+
+// isFull leaves it to the column, whose limit on slots comes first.
+func (*booleans) isFull() bool { return false }
+
+func (b *booleans) held() int { return len(b.page.bytes.Values) }
+
+func (b *booleans) flush(*Scratch, bool) (body, meta.Encoding) {
+	page := newBody(b.allocator)
+	if b.page.count > 0 {
+		set := bitutil.CountSetBits(b.page.bytes.Values, 0, b.page.count)
+		b.hasTrue, b.hasFalse = b.hasTrue || set > 0, b.hasFalse || set < b.page.count
+		page.open(b.held()).Append(b.page.bytes.Values...)
+		b.page.reset()
+	}
+	return page, meta.Plain
+}
+
+func (b *booleans) finish() (bounds meta.Statistics, _ *Page) {
+	switch {
+	case b.hasTrue && b.hasFalse:
+		bounds = exactBounds([]byte{0}, []byte{1})
+	case b.hasTrue:
+		bounds = exactBounds([]byte{1}, []byte{1})
+	case b.hasFalse:
+		bounds = exactBounds([]byte{0}, []byte{0})
+	}
+	b.hasTrue, b.hasFalse = false, false
+	return bounds, nil
+}
+
+func (b *booleans) release() { b.page.bytes.Release() }

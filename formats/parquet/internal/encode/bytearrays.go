@@ -1,0 +1,152 @@
+package encode
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/dict"
+	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+)
+
+var errNotUTF8 = errors.New("a string is not valid UTF-8")
+
+// byteArrays is the kind of strings, binary values and, without a length before
+// each, of values of a fixed length.
+type byteArrays struct {
+	leaf    *Leaf
+	entries dict.Strings
+	bounds  byteBounds
+	// The current values, laid out like [column.Strings].
+	offsets []int32
+	bytes   []byte
+}
+
+func newByteArrays(leaf *Leaf, allocator memory.Allocator) *byteArrays {
+	return &byteArrays{leaf: leaf, entries: dict.NewStrings(allocator), bounds: byteBounds{order: orderOf(leaf)}}
+}
+
+// prefix is the size of the length before each value.
+func (b *byteArrays) prefix() int {
+	if b.leaf.Type == meta.ByteArray {
+		return 4
+	}
+	return 0
+}
+
+func (b *byteArrays) load(s *Scratch, c cells) (count, size int, err error) {
+	if c.len() == 0 {
+		return 0, 0, nil
+	}
+	if b.leaf.Type == meta.ByteArray {
+		offsets, bytes := column.Strings(c.data)
+		b.offsets, b.bytes = column.DenseStrings(&s.offsets, &s.dense, offsets[c.from:c.to+1], bytes, c.live)
+	} else if err := b.loadFixed(s, c); err != nil {
+		return 0, 0, err
+	}
+	count, size = len(b.offsets)-1, int(b.offsets[len(b.offsets)-1]-b.offsets[0])
+	if b.leaf.arrowType.ID() == arrow.STRING && !isText(b.offsets, b.bytes) {
+		return 0, 0, errNotUTF8
+	}
+	return count, size + count*b.prefix(), nil
+}
+
+func (b *byteArrays) loadFixed(s *Scratch, c cells) (err error) {
+	width, length := b.leaf.arrowWidth(), b.leaf.typeLength
+	if c.len()*length > largestPage {
+		return fmt.Errorf("a row too large for a Parquet page is %w", core.ErrLimit)
+	}
+	b.bytes = denseFixed(s, c, width)
+	b.offsets = room(&s.offsets, len(b.bytes)/width+1)
+	for i := range b.offsets {
+		b.offsets[i] = int32(i * length)
+	}
+	if b.leaf.logical.Decimal != nil {
+		b.bytes, err = reverseDecimals(s, b.bytes, width, length)
+	}
+	return err
+}
+
+// isText reports whether each value is valid UTF-8: all of them are together, and
+// none starts within a character.
+func isText(offsets []int32, bytes []byte) bool {
+	bytes = bytes[:offsets[len(offsets)-1]]
+	for _, start := range offsets {
+		if int(start) < len(bytes) && !utf8.RuneStart(bytes[start]) {
+			return false
+		}
+	}
+	return text.ValidUTF8(bytes[offsets[0]:])
+}
+
+func (b *byteArrays) unload() { b.offsets, b.bytes = nil, nil }
+
+func (b *byteArrays) index(indexes []uint32, from, maxBytes int) int {
+	// An entry costs memory whatever its length, so their number is bounded too.
+	return b.entries.Insert(indexes, b.offsets[from:][:len(indexes)+1], b.bytes, maxBytes/16, maxBytes)
+}
+
+func (b *byteArrays) appendPlain(dst *column.Vec[byte], from int) {
+	b.bounds.observe(b.offsets[from:], b.bytes)
+	b.spell(dst, b.offsets[from:], b.bytes)
+}
+
+func (b *byteArrays) spell(dst *column.Vec[byte], offsets []int32, bytes []byte) {
+	start, end := int(offsets[0]), int(offsets[len(offsets)-1])
+	if b.prefix() == 0 {
+		dst.Append(bytes[start:end]...)
+		return
+	}
+	const stride = column.Slack
+	plain := dst.Extend(end - start + 4*(len(offsets)-1))
+	plain, at := plain[:cap(plain)], 0
+	for _, offset := range offsets[1:] {
+		length := int(offset) - start
+		binary.LittleEndian.PutUint32(plain[at:], uint32(length))
+		// Copying a fixed size takes no branch on the length. The next value, or the
+		// slack, takes the excess.
+		if length <= stride && start+stride <= len(bytes) {
+			from, to := (*[stride]byte)(bytes[start:]), (*[stride]byte)(plain[at+4:])
+			*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+			*(*[16]byte)(to[32:]), *(*[16]byte)(to[48:]) = [16]byte(from[32:]), [16]byte(from[48:])
+		} else {
+			copy(plain[at+4:], bytes[start:offset])
+		}
+		start, at = int(offset), at+4+length
+	}
+}
+
+func (b *byteArrays) dictionary() (entries, size int) {
+	if b.entries.Len() == 0 {
+		return 0, 0
+	}
+	_, bytes := b.entries.Entries()
+	return b.entries.Len(), len(bytes) + b.entries.Len()*b.prefix()
+}
+
+func (b *byteArrays) appendEntries(dst *column.Vec[byte], count int) {
+	offsets, bytes := b.entries.Entries()
+	b.spell(dst, offsets[:count+1], bytes)
+}
+
+func (b *byteArrays) appendIndexed(dst *column.Vec[byte], indexes []uint32) {
+	offsets, bytes := b.entries.Entries()
+	for _, index := range indexes {
+		b.spell(dst, offsets[index:index+2], bytes)
+	}
+}
+
+func (b *byteArrays) finish() meta.Statistics {
+	b.bounds.observe(b.entries.Entries())
+	b.entries.Reset()
+	return b.bounds.finish()
+}
+
+func (b *byteArrays) release() { b.entries.Release() }

@@ -1,0 +1,173 @@
+// Package encode turns Arrow arrays into the pages of Parquet column chunks.
+package encode
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/codec"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+)
+
+// Settings are what the columns of a file share.
+type Settings struct {
+	Allocator  memory.Allocator
+	Compressor *codec.Compressor
+	// PageBytes is the size, before compression, from which a page is ended.
+	PageBytes int
+	// DictionaryBytes is the most that a dictionary page holds.
+	DictionaryBytes int
+	// GroupRows is how many rows the first row group is expected to have.
+	GroupRows int
+}
+
+// A page also ends at so many slots, since readers decode a page at a time.
+const pageSlots = 1 << 17
+
+// values encodes the values of one leaf, a page at a time.
+type values interface {
+	// add takes the live cells, and returns how many they were. It is told how many
+	// rows the chunk has with them.
+	add(s *Scratch, c cells, rows int) (int, error)
+	// isFull reports whether the open page should end.
+	isFull() bool
+	// held is the size of the open page and the dictionary.
+	held() int
+	// flush ends the open page, which may be the chunk's last.
+	flush(s *Scratch, last bool) (body, meta.Encoding)
+	// finish ends the chunk. It returns its bounds, and its dictionary if it has one.
+	finish() (meta.Statistics, *Page)
+	release()
+}
+
+// Column encodes the chunks of one leaf, one after another. It holds a page and a
+// dictionary, and nothing of the arrays that it is given.
+type Column struct {
+	leaf     *Leaf
+	settings *Settings
+	values   values
+	def, rep levels
+
+	pageSlots int
+	// Of the open chunk.
+	rows         int
+	slots, nulls int64
+}
+
+// NewColumn returns an encoder that has allocated no buffer yet.
+func NewColumn(leaf *Leaf, settings *Settings) Column {
+	bytes := column.NewVec[byte](settings.Allocator)
+	return Column{
+		leaf: leaf, settings: settings, values: newValues(leaf, settings),
+		def: newLevels(bytes, leaf.maxDef), rep: newLevels(bytes, leaf.maxRep),
+	}
+}
+
+// Add encodes some rows of the leaf's top-level column. It returns a page if they
+// filled one: a page ends only between calls, and so between rows.
+func (c *Column) Add(s *Scratch, data arrow.ArrayData, from, to int) (*Page, error) {
+	shredded, err := shred(s, c.leaf, data, from, to)
+	if err != nil {
+		return nil, err
+	}
+	c.addLevels(s, &shredded)
+	c.rows += to - from
+	count, err := c.values.add(s, shredded.cells, c.rows)
+	if err != nil {
+		return nil, err
+	}
+	c.pageSlots += shredded.slots
+	c.slots += int64(shredded.slots)
+	c.nulls += int64(shredded.slots - count)
+	if c.Held() > largestPage || c.pageSlots > math.MaxInt32 {
+		return nil, fmt.Errorf("a row too large for a Parquet page is %w", core.ErrLimit)
+	}
+	if c.pageSlots >= pageSlots || c.values.isFull() {
+		return c.flush(s, false), nil
+	}
+	return nil, nil
+}
+
+func (c *Column) addLevels(s *Scratch, shredded *shredder) {
+	c.rep.append(shredded.rep)
+	switch {
+	case shredded.def != nil:
+		c.def.packCounted(s)
+		c.def.append(shredded.def)
+	case shredded.live.Bits != nil:
+		c.def.packCounted(s)
+		c.def.appendBits(shredded.live, shredded.slots)
+	default:
+		c.def.counted += shredded.slots
+	}
+}
+
+// Held is about how many bytes the column has encoded and not yet given out.
+func (c *Column) Held() int {
+	return c.values.held() + len(c.def.bytes.Values) + len(c.rep.bytes.Values)
+}
+
+func (c *Column) flush(s *Scratch, last bool) *Page {
+	s.levels.Reset()
+	c.rep.flush(s, &s.levels)
+	c.def.flush(s, &s.levels)
+	body, encoding := c.values.flush(s, last)
+	body.prepend(s.levels.Values)
+	page := &Page{Type: meta.DataPage, Encoding: encoding, values: c.pageSlots, body: body}
+	c.pageSlots = 0
+	return page
+}
+
+// Summary describes a finished chunk.
+type Summary struct {
+	NumValues  int64
+	Statistics meta.Statistics
+}
+
+// Finish ends the chunk, and returns its last data page and its dictionary page.
+// Either may be nil.
+func (c *Column) Finish(s *Scratch) (data, dictionary *Page, summary Summary) {
+	if c.pageSlots > 0 {
+		data = c.flush(s, true)
+	}
+	summary.Statistics, dictionary = c.values.finish()
+	summary.NumValues, summary.Statistics.NullCount = c.slots, meta.Some(c.nulls)
+	c.rows, c.slots, c.nulls = 0, 0, 0
+	return data, dictionary, summary
+}
+
+// Release frees the column's memory.
+func (c *Column) Release() {
+	c.values.release()
+	c.def.bytes.Release()
+	c.rep.bytes.Release()
+}
+
+func newValues(leaf *Leaf, settings *Settings) values {
+	allocator, unsigned := settings.Allocator, leaf.logical.Integer != nil && !leaf.logical.Integer.IsSigned
+	var of kind
+	switch {
+	case leaf.Type == meta.Boolean:
+		return newBooleans(allocator)
+	case leaf.Type == meta.Int32 && unsigned:
+		of = newNumbers[uint32, int32](leaf, allocator)
+	case leaf.Type == meta.Int32:
+		of = newNumbers[int32, int32](leaf, allocator)
+	case leaf.Type == meta.Int64 && unsigned:
+		of = newNumbers[uint64, int64](leaf, allocator)
+	case leaf.Type == meta.Int64:
+		of = newNumbers[int64, int64](leaf, allocator)
+	case leaf.Type == meta.Float:
+		of = newNumbers[float32, int32](leaf, allocator)
+	case leaf.Type == meta.Double:
+		of = newNumbers[float64, int64](leaf, allocator)
+	default:
+		of = newByteArrays(leaf, allocator)
+	}
+	return newAdaptive(of, settings)
+}

@@ -1,0 +1,80 @@
+package encode
+
+import (
+	"errors"
+	"math/bits"
+
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/dict"
+)
+
+var errPrecision = errors.New("a decimal has more digits than its type allows")
+
+// denseFixed returns the bytes of the live cells, which are width bytes each.
+func denseFixed(s *Scratch, c cells, width int) []byte {
+	values := c.data.Buffers()[1].Bytes()[(c.data.Offset()+c.from)*width:][:c.len()*width]
+	if c.live.Bits == nil {
+		return values
+	}
+	switch width {
+	case 4:
+		return column.Cast[byte](column.Dense(&s.dense32, column.Cast[uint32](values), c.live))
+	case 8:
+		return column.Cast[byte](column.Dense(&s.dense64, column.Cast[uint64](values), c.live))
+	}
+	dense := room(&s.dense, len(values))[:0]
+	for row := 0; row < c.len(); row += 64 {
+		for live := c.live.Word(row, min(64, c.len()-row)); live != 0; live &= live - 1 {
+			dense = append(dense, values[(row+bits.TrailingZeros64(live))*width:][:width]...)
+		}
+	}
+	return dense
+}
+
+func widen[B dict.Number, Small int8 | uint8 | int16 | uint16](s *Scratch, values []Small) []B {
+	wide := column.Cast[B](room(&s.converted, 8*len(values)))[:len(values)]
+	for i, value := range values {
+		wide[i] = B(value)
+	}
+	return wide
+}
+
+// narrowDecimals keeps the low word of each decimal. The words above it must only
+// repeat its sign.
+func narrowDecimals[B dict.Number](s *Scratch, decimals []byte, width, wordWidth int) ([]B, error) {
+	words, stride := column.Cast[B](decimals), width/wordWidth
+	narrow := column.Cast[B](room(&s.converted, len(decimals)/stride))
+	var lost B
+	for i := range narrow {
+		narrow[i] = words[i*stride]
+		sign := B(int64(narrow[i]) >> 63)
+		for _, word := range words[i*stride+1 : (i+1)*stride] {
+			lost |= word ^ sign
+		}
+	}
+	if lost != 0 {
+		return nil, errPrecision
+	}
+	return narrow, nil
+}
+
+// reverseDecimals spells each decimal big-endian, in length bytes.
+func reverseDecimals(s *Scratch, decimals []byte, width, length int) ([]byte, error) {
+	count := len(decimals) / width
+	reversed := room(&s.converted, count*length)
+	var lost byte
+	for i := range count {
+		from, to := decimals[i*width:][:width], reversed[i*length:][:length]
+		for at := range to {
+			to[at] = from[length-1-at]
+		}
+		sign := byte(int8(to[0]) >> 7)
+		for _, b := range from[length:] {
+			lost |= b ^ sign
+		}
+	}
+	if lost != 0 {
+		return nil, errPrecision
+	}
+	return reversed, nil
+}

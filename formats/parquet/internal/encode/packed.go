@@ -1,0 +1,170 @@
+package encode
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/rugo/rugo/core/bitpack"
+	"github.com/rugo/rugo/core/column"
+)
+
+// packed holds a page's levels, indexes or booleans in as few bits as they will be
+// written in, which is what keeps the open pages of a wide table small.
+type packed struct {
+	bytes        column.Vec[byte]
+	count, width int
+}
+
+func (p *packed) reset() {
+	p.bytes.Reset()
+	p.count = 0
+}
+
+func (p *packed) grow(count int) {
+	p.bytes.Extend(bitpack.Size(p.count+count, p.width) - len(p.bytes.Values))
+}
+
+func (p *packed) append(values []uint32) {
+	if len(values) == 0 {
+		return
+	}
+	p.grow(len(values))
+	// Packing starts on a byte, as each group of eight does, so a group that was
+	// left open is packed again.
+	if open := p.count % 8; open > 0 {
+		var group [8]uint32
+		start := p.bytes.Values[p.count/8*p.width:]
+		bitpack.Unpack(group[:open], start[:cap(start)], p.width)
+		added := copy(group[open:], values)
+		bitpack.Pack(start, group[:open+added], p.width)
+		p.count, values = p.count+added, values[added:]
+	}
+	bitpack.Pack(p.bytes.Values[p.count/8*p.width:], values, p.width)
+	p.count += len(values)
+}
+
+// appendBits is for a width of one.
+func (p *packed) appendBits(bitmap column.Validity, count int) {
+	known := len(p.bytes.Values)
+	p.grow(count)
+	clear(p.bytes.Values[known:])
+	bitutil.CopyBitmap(bitmap.Bits, bitmap.Offset, count, p.bytes.Values, p.count)
+	p.count += count
+}
+
+// unpack is valid until the scratch is next used for it.
+func (p *packed) unpack(s *Scratch) []uint32 {
+	values := room(&s.unpacked, p.count)
+	bitpack.Unpack(values, p.bytes.Values[:cap(p.bytes.Values)], p.width)
+	return values
+}
+
+func (p *packed) widen(s *Scratch, width int) {
+	if width > p.width {
+		values := p.unpack(s)
+		p.reset()
+		p.width = width
+		p.append(values)
+	}
+}
+
+// encode appends the values in Parquet's hybrid of runs and packed groups.
+func (p *packed) encode(s *Scratch, dst *column.Vec[byte]) {
+	if p.hasRuns() {
+		appendHybrid(dst, p.unpack(s), p.width)
+	} else if p.count > 0 {
+		copy(extendGroups(dst, p.count, p.width), p.bytes.Values)
+	}
+}
+
+// hasRuns guesses whether runs would save much, without unpacking: within a run,
+// the bytes repeat with each group of eight values.
+func (p *packed) hasRuns() bool {
+	bytes, repeats := p.bytes.Values, 0
+	for at := 0; at+p.width+8 <= len(bytes); at += 8 {
+		if binary.LittleEndian.Uint64(bytes[at:]) == binary.LittleEndian.Uint64(bytes[at+p.width:]) {
+			repeats += 8
+		}
+	}
+	return repeats > len(bytes)/16
+}
+
+func appendHybrid(dst *column.Vec[byte], values []uint32, width int) {
+	// A shorter run saves less than the two headers that it costs.
+	shortest := max(8, 48/width)
+	written := 0
+	for at := 0; at+shortest <= len(values); {
+		end := at + 1
+		for end < len(values) && values[end] == values[at] {
+			end++
+		}
+		if end-at < shortest {
+			at += 8 // Only the last packed group may be partly filled.
+			continue
+		}
+		appendGroups(dst, values[written:at], width)
+		appendRun(dst, values[at], end-at, width)
+		at, written = end, end
+	}
+	appendGroups(dst, values[written:], width)
+}
+
+func appendRun(dst *column.Vec[byte], value uint32, count, width int) {
+	dst.Reserve(binary.MaxVarintLen64 + 4)
+	run := binary.AppendUvarint(dst.Values, uint64(count)<<1)
+	dst.Values = binary.LittleEndian.AppendUint32(run, value)[:len(run)+(width+7)/8]
+}
+
+func appendGroups(dst *column.Vec[byte], values []uint32, width int) {
+	if len(values) > 0 {
+		bitpack.Pack(extendGroups(dst, len(values), width), values, width)
+	}
+}
+
+// extendGroups appends the header of so many packed values, and returns the room
+// for them, with the padding of the last group zeroed.
+func extendGroups(dst *column.Vec[byte], count, width int) []byte {
+	groups := (count + 7) / 8
+	dst.Reserve(binary.MaxVarintLen64 + groups*width)
+	dst.Values = binary.AppendUvarint(dst.Values, uint64(groups)<<1|1)
+	body := dst.Extend(groups * width)
+	clear(body[len(body)-width:])
+	return body
+}
+
+// levels holds one kind of level for a page. Most pages have no null, so the
+// highest level is only counted until another follows it.
+type levels struct {
+	packed
+	highest uint32
+	counted int
+}
+
+func newLevels(bytes column.Vec[byte], highest uint32) levels {
+	return levels{packed: packed{bytes: bytes, width: bits.Len32(highest)}, highest: highest}
+}
+
+func (l *levels) packCounted(s *Scratch) {
+	l.append(fill(room(&s.unpacked, l.counted), l.highest))
+	l.counted = 0
+}
+
+// flush appends the levels with their length before them, and empties l.
+func (l *levels) flush(s *Scratch, dst *column.Vec[byte]) {
+	if l.highest == 0 {
+		return
+	}
+	dst.Extend(4)
+	start := len(dst.Values)
+	if l.count == 0 {
+		appendRun(dst, l.highest, l.counted, l.width)
+	} else {
+		l.packCounted(s)
+		l.encode(s, dst)
+	}
+	binary.LittleEndian.PutUint32(dst.Values[start-4:], uint32(len(dst.Values)-start))
+	l.reset()
+	l.counted = 0
+}

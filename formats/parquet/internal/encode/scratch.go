@@ -1,0 +1,65 @@
+package encode
+
+import (
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core/column"
+)
+
+// Scratch is working memory that the columns of one goroutine share.
+type Scratch struct {
+	// Each list makes its levels from those of the one above, so there are two.
+	def, rep [2]column.Vec[uint32]
+	live     [2]column.Vec[uint64]
+
+	dense, converted  column.Vec[byte]
+	dense32           column.Vec[uint32]
+	dense64           column.Vec[uint64]
+	offsets           column.Vec[int32]
+	indexes, unpacked column.Vec[uint32]
+	levels            column.Vec[byte]
+}
+
+// NewScratch allocates nothing yet.
+func NewScratch(allocator memory.Allocator) *Scratch {
+	words, bytes, bits := column.NewVec[uint32](allocator), column.NewVec[byte](allocator), column.NewVec[uint64](allocator)
+	pair := [2]column.Vec[uint32]{words, words}
+	return &Scratch{
+		def: pair, rep: pair, live: [2]column.Vec[uint64]{bits, bits},
+		dense: bytes, converted: bytes, levels: bytes, dense32: words, dense64: bits,
+		offsets: column.NewVec[int32](allocator), indexes: words, unpacked: words,
+	}
+}
+
+// Release frees the memory. The Scratch may be used again.
+func (s *Scratch) Release() {
+	for i := range 2 {
+		s.def[i].Release()
+		s.rep[i].Release()
+		s.live[i].Release()
+	}
+	s.dense.Release()
+	s.dense32.Release()
+	s.dense64.Release()
+	s.converted.Release()
+	s.offsets.Release()
+	s.indexes.Release()
+	s.unpacked.Release()
+	s.levels.Release()
+}
+
+// room empties a Vec and returns n values of it, to be filled.
+func room[T any](vec *column.Vec[T], n int) []T {
+	vec.Reset()
+	return vec.Extend(n)
+}
+
+func fill[T any](values []T, value T) []T {
+	if len(values) > 0 {
+		values[0] = value
+	}
+	for done := 1; done < len(values); done *= 2 {
+		copy(values[done:], values[:done])
+	}
+	return values
+}

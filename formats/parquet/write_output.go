@@ -1,0 +1,218 @@
+package parquet
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/formats/parquet/internal/encode"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+)
+
+// Pieces smaller than this are gathered into one write.
+const smallWrite = 64 << 10
+
+// output puts sealed pages in the order of the file, and keeps its footer.
+type output struct {
+	sink   io.Writer
+	staged column.Vec[byte]
+	footer meta.FileMetaData
+	leaves []encode.Leaf
+	codec  meta.Codec
+
+	// chunks are those of the open row group.
+	chunks []openChunk
+	// backlog has the pages of ended row groups that are not written yet.
+	backlog []*encode.Page
+	// size counts the file's bytes as far as the end of the backlog.
+	size int64
+}
+
+type openChunk struct {
+	pages   []*encode.Page
+	summary encode.Summary
+}
+
+func newFooter(elements []meta.SchemaElement, leaves int, schema *arrow.Schema) (meta.FileMetaData, error) {
+	footer := meta.FileMetaData{
+		Version:      1,
+		Schema:       elements,
+		CreatedBy:    "rugo",
+		ColumnOrders: slices.Repeat([]meta.ColumnOrder{{TypeDefined: &meta.Empty{}}}, leaves),
+	}
+	metadata := schema.Metadata()
+	for i, key := range metadata.Keys() {
+		if key != meta.ArrowSchemaKey {
+			footer.KeyValueMetadata = append(footer.KeyValueMetadata, meta.KeyValue{Key: key, Value: metadata.Values()[i]})
+		}
+	}
+	stored, err := lower.EncodeSchema(schema)
+	footer.KeyValueMetadata = append(footer.KeyValueMetadata,
+		meta.KeyValue{Key: meta.ArrowSchemaKey, Value: base64.StdEncoding.EncodeToString(stored)})
+	return footer, err
+}
+
+func newOutput(sink io.Writer, allocator memory.Allocator, footer meta.FileMetaData, leaves []encode.Leaf, codec meta.Codec) *output {
+	o := &output{
+		sink: sink, staged: column.NewVec[byte](allocator), footer: footer, leaves: leaves, codec: codec,
+		chunks: make([]openChunk, len(leaves)), size: int64(len(meta.Magic)),
+	}
+	o.staged.Append([]byte(meta.Magic)...)
+	return o
+}
+
+// add takes over a result's pages, and returns their size.
+func (o *output) add(result *encoded) (size int64) {
+	for _, page := range result.pages {
+		chunk := &o.chunks[page.leaf]
+		at := len(chunk.pages)
+		if page.Type == meta.DictionaryPage {
+			at = 0
+		}
+		chunk.pages = slices.Insert(chunk.pages, at, page.Page)
+		size += int64(len(page.Bytes()))
+	}
+	for i, summary := range result.summaries {
+		o.chunks[result.first+i].summary = summary
+	}
+	return size
+}
+
+// endGroup moves the open row group to the backlog. That never holds two.
+func (o *output) endGroup(rows int) error {
+	if err := o.drain(math.MaxInt64); err != nil {
+		return err
+	}
+	group := meta.RowGroup{NumRows: int64(rows), FileOffset: o.size}
+	for i := range o.chunks {
+		chunk := &o.chunks[i]
+		o.addChunk(&group, o.describe(&o.leaves[i], chunk))
+		o.backlog = append(o.backlog, chunk.pages...)
+		clear(chunk.pages)
+		chunk.pages = chunk.pages[:0]
+	}
+	o.addGroup(group)
+	return nil
+}
+
+// describe is for a chunk that starts where the file now ends.
+func (o *output) describe(leaf *encode.Leaf, chunk *openChunk) meta.ColumnMetaData {
+	described := meta.ColumnMetaData{
+		Type: leaf.Type, PathInSchema: leaf.Path, Codec: o.codec, Encodings: []meta.Encoding{meta.RLE},
+		NumValues: chunk.summary.NumValues, Statistics: chunk.summary.Statistics, DataPageOffset: o.size,
+	}
+	for _, page := range chunk.pages {
+		size := int64(len(page.Bytes()))
+		described.TotalCompressedSize += size
+		described.TotalUncompressedSize += int64(page.RawSize)
+		if page.Type == meta.DictionaryPage {
+			described.DictionaryPageOffset, described.DataPageOffset = o.size, o.size+size
+		}
+		if !slices.Contains(described.Encodings, page.Encoding) {
+			described.Encodings = append(described.Encodings, page.Encoding)
+		}
+		described.EncodingStats = countPage(described.EncodingStats, page)
+	}
+	return described
+}
+
+func countPage(counts []meta.PageEncodingStats, page *encode.Page) []meta.PageEncodingStats {
+	for i, count := range counts {
+		if count.PageType == page.Type && count.Encoding == page.Encoding {
+			counts[i].Count++
+			return counts
+		}
+	}
+	return append(counts, meta.PageEncodingStats{PageType: page.Type, Encoding: page.Encoding, Count: 1})
+}
+
+func (o *output) addChunk(group *meta.RowGroup, chunk meta.ColumnMetaData) {
+	group.Columns.Append(&meta.ColumnChunk{MetaData: chunk})
+	group.TotalByteSize += chunk.TotalUncompressedSize
+	group.TotalCompressedSize += chunk.TotalCompressedSize
+	o.size += chunk.TotalCompressedSize
+}
+
+func (o *output) addGroup(group meta.RowGroup) {
+	o.footer.RowGroups = append(o.footer.RowGroups, group)
+	o.footer.NumRows += group.NumRows
+}
+
+func (o *output) hasBacklog() bool { return len(o.backlog) > 0 }
+
+// drain writes about so many bytes of the backlog.
+func (o *output) drain(bytes int64) error {
+	for bytes > 0 && o.hasBacklog() {
+		page := o.backlog[0]
+		if err := o.write(page.Bytes()); err != nil {
+			return err
+		}
+		bytes -= int64(len(page.Bytes()))
+		page.Release()
+		o.backlog = o.backlog[1:]
+	}
+	return nil
+}
+
+func (o *output) write(piece []byte) error {
+	if len(piece) >= smallWrite || len(o.staged.Values) >= 2*smallWrite {
+		if err := o.writeStaged(); err != nil {
+			return err
+		}
+	}
+	if len(piece) < smallWrite {
+		o.staged.Append(piece...)
+		return nil
+	}
+	_, err := o.sink.Write(piece)
+	return err
+}
+
+func (o *output) writeStaged() (err error) {
+	if len(o.staged.Values) > 0 {
+		_, err = o.sink.Write(o.staged.Values)
+		o.staged.Reset()
+	}
+	return err
+}
+
+func (o *output) flush() error {
+	defer o.staged.Release()
+	if err := o.drain(math.MaxInt64); err != nil {
+		return err
+	}
+	return o.writeStaged()
+}
+
+func (o *output) finish() error {
+	if err := o.drain(math.MaxInt64); err != nil {
+		return err
+	}
+	tail := meta.Append(nil, &o.footer)
+	if len(tail) > math.MaxInt32 {
+		return fmt.Errorf("a Parquet footer of over 2 GB is %w", core.ErrLimit)
+	}
+	tail = append(binary.LittleEndian.AppendUint32(tail, uint32(len(tail))), meta.Magic...)
+	if err := o.write(tail); err != nil {
+		return err
+	}
+	return o.flush()
+}
+
+func (o *output) release() {
+	for _, chunk := range o.chunks {
+		column.ReleaseAll(chunk.pages)
+	}
+	column.ReleaseAll(o.backlog)
+	o.staged.Release()
+	o.chunks, o.backlog = nil, nil
+}
