@@ -157,7 +157,7 @@ func (g *Generator) lists(t arrow.ListLikeType, rows int) ([]*memory.Buffer, []a
 	}
 	buffers, total := column.ListBuffers(g.allocator, t, offsets), int(offsets[rows])
 	if keys == nil {
-		return buffers, g.children(t.Fields(), total)
+		return buffers, []arrow.ArrayData{g.data(t.ElemField(), total)}
 	}
 	cycle := make([]int32, total)
 	for i := range cycle {

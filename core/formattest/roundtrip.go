@@ -16,7 +16,7 @@ import (
 )
 
 func (t *trial) createConfig() core.CreateConfig {
-	return core.CreateConfig{Env: t.env, Options: t.WriteOptions}
+	return core.CreateConfig{Env: t.env, Options: t.Suite.WriteOptions}
 }
 
 func (t *trial) write(table Table) ([]byte, error) {

@@ -1,7 +1,7 @@
 package ipcmeta
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"unicode/utf8"
@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 )
 
 // Schema is a decoded schema message.
@@ -43,12 +44,47 @@ func ParseSchema(metadata []byte) (Schema, error) {
 		return Schema{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	defer reader.Release()
-	for _, field := range reader.Schema().Fields() {
+	fields, keyValues := reader.Schema().Fields(), reader.Schema().Metadata()
+	for i, field := range fields {
 		if err := CheckType(field.Type); err != nil {
 			return Schema{}, &core.DataError{Column: field.Name, Err: err}
 		}
+		fields[i] = column.MapFields(field, withKnownExtension)
 	}
-	return Schema{reader.Schema(), walk.dictionaryIDs, header.scalar(0, 2) != 0}, nil
+	return Schema{arrow.NewSchema(fields, &keyValues), walk.dictionaryIDs, header.scalar(0, 2) != 0}, nil
+}
+
+// withKnownExtension gives JSON and UUID their types, which are not registered
+// with arrow-go. Other extensions stay as storage and metadata.
+func withKnownExtension(field arrow.Field) arrow.Field {
+	var known arrow.ExtensionType
+	switch name, _ := field.Metadata.GetValue(ipc.ExtensionTypeKeyName); name {
+	case core.JSONKey:
+		known = core.JSONType()
+	case core.UUIDKey:
+		known = core.UUIDType()
+	default:
+		return field
+	}
+	isText := field.Type.ID() == arrow.LARGE_STRING || field.Type.ID() == arrow.STRING_VIEW
+	if !arrow.TypeEqual(field.Type, known.StorageType()) && (!isText || known.ExtensionName() != core.JSONKey) {
+		return field
+	}
+	if extension, err := known.Deserialize(field.Type, ""); err == nil {
+		field.Type, field.Metadata = extension, WithoutExtension(field.Metadata)
+	}
+	return field
+}
+
+// WithoutExtension returns a field's metadata less the keys that name an extension.
+func WithoutExtension(metadata arrow.Metadata) arrow.Metadata {
+	var keys, values []string
+	for i, key := range metadata.Keys() {
+		if key != ipc.ExtensionTypeKeyName && key != ipc.ExtensionMetadataKeyName {
+			keys, values = append(keys, key), append(values, metadata.Values()[i])
+		}
+	}
+	return arrow.NewMetadata(keys, values)
 }
 
 // schemaWalk visits all that arrow-go will allocate for.
@@ -143,10 +179,9 @@ func checkType(t arrow.DataType, depth int) error {
 	case *arrow.DictionaryType:
 		return checkType(t.ValueType, depth)
 	case *arrow.MapType:
-		return errors.Join(checkType(t.KeyType(), depth+1), checkType(t.ItemType(), depth+1))
+		return cmp.Or(checkType(t.KeyType(), depth+1), checkType(t.ItemType(), depth+1))
 	case arrow.DecimalType:
-		digits := map[int]int32{32: 9, 64: 18, 128: 38, 256: 76}[t.BitWidth()]
-		valid = t.GetPrecision() >= 1 && t.GetPrecision() <= digits && t.GetScale() >= -128 && t.GetScale() <= 127
+		valid = t.GetPrecision() >= 1 && t.GetPrecision() <= MaxDigits(t.ID()) && t.GetScale() >= -128 && t.GetScale() <= 127
 	case *arrow.FixedSizeBinaryType:
 		valid = t.ByteWidth >= 0 && t.ByteWidth <= core.MaxValueBytes
 	case *arrow.FixedSizeListType:
@@ -165,4 +200,17 @@ func checkType(t arrow.DataType, depth int) error {
 		}
 	}
 	return nil
+}
+
+// MaxDigits is the greatest precision of a width of decimal.
+func MaxDigits(id arrow.Type) int32 {
+	switch id {
+	case arrow.DECIMAL32:
+		return 9
+	case arrow.DECIMAL64:
+		return 18
+	case arrow.DECIMAL128:
+		return 38
+	}
+	return 76
 }

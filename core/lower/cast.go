@@ -1,0 +1,212 @@
+package lower
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/text"
+)
+
+// Cast returns the same values as another type, such as one from [Widen]. It is
+// an error if any value would change. The fields of structs are matched by name,
+// and those that the values lack are null.
+func Cast(allocator memory.Allocator, values arrow.Array, to arrow.DataType) (arrow.Array, error) {
+	data, err := caster{allocator}.cast(values.Data(), to)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	return arrayOf(data, values), nil
+}
+
+// caster's methods leave their arguments to the caller, who also releases the result.
+type caster struct{ allocator memory.Allocator }
+
+func (c caster) cast(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
+	from := data.DataType()
+	switch {
+	case sameType(from, to):
+		data.Retain()
+		return data, nil
+	case from.ID() == arrow.NULL:
+		return c.nulls(to, data.Len())
+	case isEncoded(from):
+		values, indexes := column.Entries(data)
+		decoded, err := column.TakeData(c.allocator, values, indexes)
+		return then(decoded, err, c.castTo(to))
+	case isEncoded(to):
+		plain, err := c.cast(data, valueType(to))
+		return then(plain, err, func(plain arrow.ArrayData) (arrow.ArrayData, error) { return c.encode(plain, to) })
+	case to.ID() == arrow.NULL:
+		if column.NullCount(data) < data.Len() {
+			return nil, errors.New("there is a value in a column of nulls")
+		}
+		return c.nulls(to, data.Len())
+	case isText(from) != isText(to):
+		return c.castText(data, to)
+	case from.ID() == arrow.EXTENSION:
+		return then(column.Relabel(data, column.StorageType(from)), nil, c.castTo(to))
+	case to.ID() == arrow.EXTENSION:
+		stored, err := c.cast(data, column.StorageType(to))
+		return then(stored, err, func(stored arrow.ArrayData) (arrow.ArrayData, error) { return column.Relabel(stored, to), nil })
+	case isText(from) || isBinary(from) && isBinary(to):
+		return c.castBytes(data, to)
+	case arrow.IsNested(from.ID()) || arrow.IsNested(to.ID()):
+		return c.castNested(data, to)
+	}
+	return c.castNumbers(data, to)
+}
+
+func (c caster) castTo(to arrow.DataType) func(arrow.ArrayData) (arrow.ArrayData, error) {
+	return func(data arrow.ArrayData) (arrow.ArrayData, error) { return c.cast(data, to) }
+}
+
+// then passes the result of one step to the next, and releases it.
+func then(data arrow.ArrayData, err error, next func(arrow.ArrayData) (arrow.ArrayData, error)) (arrow.ArrayData, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	return next(data)
+}
+
+func cannotCast(from, to arrow.DataType) error {
+	return core.Unsupported("%s cannot become %s", text.TypeName(from), text.TypeName(to))
+}
+
+func misfit(data arrow.ArrayData, row int, to arrow.DataType) error {
+	return fmt.Errorf("%s does not fit %s", spell(data, row), text.TypeName(to))
+}
+
+func isEncoded(t arrow.DataType) bool {
+	return t.ID() == arrow.DICTIONARY || t.ID() == arrow.RUN_END_ENCODED
+}
+
+// valueType looks through one encoding.
+func valueType(t arrow.DataType) arrow.DataType {
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return t.ValueType
+	case *arrow.RunEndEncodedType:
+		return t.Encoded()
+	}
+	return t
+}
+
+func isText(t arrow.DataType) bool {
+	bytes, ok := valueType(column.StorageType(t)).(arrow.BinaryDataType)
+	return ok && bytes.IsUtf8()
+}
+
+func isBinary(t arrow.DataType) bool {
+	bytes, ok := t.(arrow.BinaryDataType)
+	return ok && !bytes.IsUtf8() || t.ID() == arrow.FIXED_SIZE_BINARY
+}
+
+// like assembles an array with the rows and nulls of model. It takes over the
+// buffers, which follow the bitmap, and the children.
+func (c caster) like(model arrow.ArrayData, t arrow.DataType, buffers []*memory.Buffer, children ...arrow.ArrayData) arrow.ArrayData {
+	bitmap, nulls := column.JoinValidity(c.allocator, model)
+	return column.NewData(t, model.Len(), nulls, append([]*memory.Buffer{bitmap}, buffers...), children...)
+}
+
+func (c caster) nulls(t arrow.DataType, rows int) (arrow.ArrayData, error) {
+	values, err := column.Null(c.allocator, t, rows)
+	if err != nil {
+		return nil, err
+	}
+	defer values.Release()
+	values.Data().Retain()
+	return values.Data(), nil
+}
+
+func (c caster) encode(plain arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
+	numbers, firsts := new(column.Distinct).Add(plain)
+	values, err := column.TakeData(c.allocator, plain, firsts)
+	return then(values, err, func(values arrow.ArrayData) (arrow.ArrayData, error) {
+		if to.ID() == arrow.DICTIONARY {
+			return column.NewDictionary(c.allocator, to, values, numbers)
+		}
+		return column.NewRuns(c.allocator, to, values, numbers)
+	})
+}
+
+// castBytes moves among the layouts of strings, or among those of binary values.
+func (c caster) castBytes(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
+	switch to := to.(type) {
+	case arrow.BinaryViewDataType:
+		buffers, err := column.ViewBuffers(c.allocator, data)
+		if err != nil {
+			return nil, err
+		}
+		return c.like(data, to, buffers), nil
+	case *arrow.FixedSizeBinaryType:
+		return c.toFixedSize(data, to)
+	case *arrow.LargeStringType, *arrow.LargeBinaryType:
+		return toOffsets[int64](c, data, to)
+	}
+	return toOffsets[int32](c, data, to)
+}
+
+func (c caster) toFixedSize(data arrow.ArrayData, to *arrow.FixedSizeBinaryType) (arrow.ArrayData, error) {
+	validity, value := column.ValidityOf(data), column.Bytes(data)
+	for row := range data.Len() {
+		if !validity.IsNull(row) && len(value(row)) != to.ByteWidth {
+			return nil, misfit(data, row, to)
+		}
+	}
+	if data.Len()*to.ByteWidth > math.MaxInt32 {
+		return nil, column.ErrOverflow
+	}
+	bytes := column.NewVec[byte](c.allocator)
+	dst := bytes.Extend(data.Len() * to.ByteWidth)
+	clear(dst)
+	for row := range data.Len() {
+		if !validity.IsNull(row) {
+			copy(dst[row*to.ByteWidth:], value(row))
+		}
+	}
+	return c.like(data, to, []*memory.Buffer{bytes.Finish()}), nil
+}
+
+func toOffsets[O int32 | int64](c caster, data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
+	offsets, bytes := column.NewVec[O](c.allocator), column.NewVec[byte](c.allocator)
+	defer offsets.Release()
+	offsets.Append(0)
+	ends := offsets.Extend(data.Len())
+	if _, hasOffsets := data.DataType().(arrow.OffsetsDataType); hasOffsets && data.Len() > 0 && data.Buffers()[2] != nil {
+		span := column.Spans(data)
+		start, end := span(0)
+		for row := range ends {
+			_, end = span(row)
+			ends[row] = O(end - start)
+		}
+		if int(O(end-start)) != end-start {
+			return nil, column.ErrOverflow
+		}
+		return c.like(data, to, []*memory.Buffer{offsets.Finish(), memory.SliceBuffer(data.Buffers()[2], start, end-start)}), nil
+	}
+	validity, value, total := column.ValidityOf(data), column.Bytes(data), 0
+	for row := range ends {
+		if !validity.IsNull(row) {
+			total += len(value(row))
+		}
+		ends[row] = O(total)
+	}
+	if int(O(total)) != total {
+		return nil, column.ErrOverflow
+	}
+	bytes.Reserve(total)
+	for row := range ends {
+		if !validity.IsNull(row) {
+			bytes.Values = append(bytes.Values, value(row)...)
+		}
+	}
+	return c.like(data, to, []*memory.Buffer{offsets.Finish(), bytes.Finish()}), nil
+}
