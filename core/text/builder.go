@@ -172,11 +172,3 @@ func isUUID(t arrow.ExtensionType) bool {
 	storage, ok := t.StorageType().(*arrow.FixedSizeBinaryType)
 	return ok && storage.ByteWidth == 16 && t.ExtensionName() == core.UUIDKey
 }
-
-// storageOf is the type that gives an array its layout.
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storageOf(extension.StorageType())
-	}
-	return t
-}

@@ -23,7 +23,8 @@ const safeDigits = 15
 func (n Number) Float64(text []byte) (value float64, fits bool) {
 	switch {
 	case n.Form&NaN != 0:
-		return math.NaN(), true
+		// math.NaN has a payload, which other programs' NaN does not.
+		return math.Float64frombits(0x7ff8 << 48), true
 	case n.Form&Infinity != 0:
 		value, fits = math.Inf(1), true
 	case n.Digits <= safeDigits && uint32(n.Scale) < uint32(len(exactTens)):

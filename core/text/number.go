@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // Marks are the punctuation of numbers. The zero value is a decimal point and no
@@ -214,12 +215,17 @@ func (n Number) magnitude(text []byte) (uint64, bool) {
 func (n Number) Decimal(text []byte, precision, scale int32) ([4]uint64, bool) {
 	words, ok := n.scaled(text, precision, scale)
 	if n.Form&Negative != 0 {
-		var borrow uint64
-		for i := range words {
-			words[i], borrow = bits.Sub64(0, words[i], borrow)
-		}
+		words = negated(words)
 	}
 	return words, ok
+}
+
+func negated(words [4]uint64) [4]uint64 {
+	var borrow uint64
+	for i := range words {
+		words[i], borrow = bits.Sub64(0, words[i], borrow)
+	}
+	return words
 }
 
 func (n Number) scaled(text []byte, precision, scale int32) (words [4]uint64, ok bool) {
@@ -287,12 +293,10 @@ func ParseBool(text []byte) (value, ok bool) {
 	return false, false
 }
 
-// IsNullWord reports whether text is one of the words that stand for a missing
-// value: NA, N/A, null, None and \N, and null in its other usual cases.
+var nullWords = [...]string{"NA", "N/A", "n/a", "null", "NULL", "Null", "None", `\N`}
+
+// IsNullWord reports whether text is a word that stands for a missing value, such
+// as NA, null or \N.
 func IsNullWord(text []byte) bool {
-	switch string(text) {
-	case "NA", "N/A", "n/a", "null", "NULL", "Null", "None", `\N`:
-		return true
-	}
-	return false
+	return len(text) <= len("null") && slices.Contains(nullWords[:], string(text))
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // ValidUTF8 is [utf8.Valid] for whole buffers.
-func ValidUTF8(text []byte) bool { return validUTF8Words(text) }
+func ValidUTF8(text []byte) bool { return validUTF8(text) }
 
 func validUTF8Words(text []byte) bool {
 	for len(text) >= 32 {

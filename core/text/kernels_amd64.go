@@ -1,0 +1,44 @@
+//go:build !purego
+
+package text
+
+import "golang.org/x/sys/cpu"
+
+func hasAVX2() bool { return cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT }
+
+func joinRows(dst []byte, offsets []uint32, parts []part, suffix literal) {
+	if !hasAVX2() || len(parts) == 0 || len(offsets) < 2 {
+		joinWords(dst, offsets, parts, suffix)
+		return
+	}
+	joinAVX2(dst, offsets, parts, suffix)
+}
+
+func markBlocks(words []uint64, text []byte, special byte) int {
+	if !hasAVX2() {
+		return markWords(words, text, special)
+	}
+	return markAVX2(words, text, special)
+}
+
+func validUTF8(text []byte) bool {
+	if !hasAVX2() || len(text) < 64 {
+		return validUTF8Words(text)
+	}
+	// The kernel lets a character run past its last block, so that one is read again.
+	whole := len(text) &^ 63
+	last := whole - 1
+	for last > whole-4 && text[last]&0xc0 == 0x80 {
+		last--
+	}
+	return validUTF8AVX2(text[:whole]) && validUTF8Words(text[last:])
+}
+
+//go:noescape
+func joinAVX2(dst []byte, offsets []uint32, parts []part, suffix []byte)
+
+//go:noescape
+func markAVX2(words []uint64, text []byte, special byte) int
+
+//go:noescape
+func validUTF8AVX2(text []byte) bool

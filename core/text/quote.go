@@ -1,0 +1,208 @@
+package text
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/rugo/rugo/core/column"
+)
+
+// quoter puts cells in double quotes. It finds the bytes that matter for a whole
+// column at once: quotes, control characters, and one more that the syntax names.
+type quoter struct {
+	special byte
+	// escapes has the replacement of each such byte; none means itself.
+	escapes [128]string
+	longest int
+	// always quotes every cell. Otherwise a cell is quoted if it has such a byte,
+	// if it is empty, or if it may be misread.
+	always     bool
+	mayMisread func(cell []byte) bool
+	// A cell may be misread only if its first two bytes share a bit here.
+	first, second [256]uint16
+
+	quote literal
+}
+
+func newJSONQuoter() *quoter {
+	q := &quoter{special: '\\', longest: len(`\u0000`), always: true, quote: newLiteral(`"`)}
+	for c := range ' ' {
+		q.escapes[c] = fmt.Sprintf(`\u%04x`, c)
+	}
+	for i, c := range "\"\\\b\f\n\r\t" {
+		q.escapes[c] = `\` + `"\bfnrt`[i:i+1]
+	}
+	return q
+}
+
+// newCSVQuoter quotes only what the syntax demands.
+func newCSVQuoter(delimiter byte) *quoter {
+	q := &quoter{special: delimiter, longest: 2, mayMisread: func([]byte) bool { return false }}
+	q.escapes['"'] = `""`
+	return q
+}
+
+// newTextQuoter also quotes text that a reader could take for a null, padding, a
+// byte order mark or a line that names the delimiter.
+func newTextQuoter(delimiter byte) *quoter {
+	const byteOrderMark, separatorLine = "\ufeff", "sep="
+	q := newCSVQuoter(delimiter)
+	q.mayMisread = func(cell []byte) bool {
+		return cell[0] == ' ' || IsNullWord(bytes.TrimRight(cell, " ")) || bytes.HasPrefix(cell, []byte(byteOrderMark)) ||
+			len(cell) >= len(separatorLine) && cell[3] == '=' && isWord(cell[:3], "sep")
+	}
+	for i, opening := range append([]string{byteOrderMark, "se", "Se", "SE"}, nullWords[:]...) {
+		q.first[opening[0]] |= 2 << i
+		q.second[opening[1]] |= 2 << i
+	}
+	q.first[' '] |= 1
+	for c := range q.second {
+		q.second[c] |= 1
+	}
+	return q
+}
+
+// newGuardedQuoter is for cells from which a reader works out the delimiter, and
+// so quotes those that have any likely one.
+func newGuardedQuoter(delimiter byte) *quoter {
+	q := newTextQuoter(delimiter)
+	mayMisread := q.mayMisread
+	q.mayMisread = func(cell []byte) bool {
+		return mayMisread(cell) || cell[len(cell)-1] == ' ' ||
+			bytes.IndexByte(cell, ',') >= 0 || bytes.IndexByte(cell, ';') >= 0 || bytes.IndexByte(cell, '|') >= 0
+	}
+	for c := range q.first {
+		q.first[c] |= 1
+	}
+	return q
+}
+
+// apply quotes cells that lie in order, without overlap.
+func (q *quoter) apply(s *scratch, c cells) (cells, error) {
+	rows, base := len(c.starts), int(c.starts[0])
+	text := c.bytes[base:c.ends[rows-1]]
+	_, room, err := s.room(0, (len(text)+63)/64*8)
+	if err != nil {
+		return cells{}, err
+	}
+	found := marks{words: column.Cast[uint64](room), base: base}
+	count := markBytes(found.words, text, q.special)
+	switch {
+	case count == 0 && q.always:
+		return s.join(rows, q.quote, part{q.quote, c})
+	case count == 0 && !q.anyInDoubt(c):
+		return c, nil
+	}
+	quoted, err := s.newCells(rows, c.size+2*rows+count*(q.longest-1))
+	if err == nil {
+		quoted.size = q.rewrite(quoted, c, found)
+	}
+	return quoted, err
+}
+
+func (q *quoter) anyInDoubt(c cells) bool {
+	text, ends := c.bytes[:cap(c.bytes)], c.ends[:len(c.starts)]
+	for i, start := range c.starts {
+		if q.inDoubt(text, start, ends[i]) && (start == ends[i] || q.mayMisread(text[start:ends[i]])) {
+			return true
+		}
+	}
+	return false
+}
+
+func (q *quoter) inDoubt(text []byte, start, end uint32) bool {
+	// Only a space is in doubt by itself; the byte after it is another cell's.
+	mask := uint16(1)
+	if end-start > 1 {
+		mask = math.MaxUint16
+	}
+	return q.first[text[start]]&q.second[text[start+1]]&mask != 0 || start == end
+}
+
+func (q *quoter) rewrite(quoted, c cells, found marks) int {
+	dst, src := quoted.bytes[:cap(quoted.bytes)], c.bytes[:cap(c.bytes)]
+	at, mark := 0, -1
+	for i := range c.starts {
+		start, end := int(c.starts[i]), int(c.ends[i])
+		if mark < start {
+			mark = found.next(start)
+		}
+		quotes := 0
+		if mark < end || q.always || start == end || q.inDoubt(src, c.starts[i], c.ends[i]) && q.mayMisread(src[start:end]) {
+			quotes = 1
+		}
+		quoted.starts[i], dst[at] = uint32(at), '"'
+		at += quotes
+		for ; mark < end; mark = found.next(mark + 1) {
+			if escape := q.escapes[src[mark]&127]; escape != "" {
+				at += copyShort(dst[at:], src[start:mark])
+				dst[at], dst[at+1] = escape[0], escape[1]
+				if len(escape) > 2 {
+					copy(dst[at:], escape)
+				}
+				at, start = at+len(escape), mark+1
+			}
+		}
+		at += copyShort(dst[at:], src[start:end])
+		dst[at] = '"'
+		at += quotes
+		quoted.ends[i] = uint32(at)
+	}
+	return at
+}
+
+// marks has a bit for each byte from base on.
+type marks struct {
+	words []uint64
+	base  int
+}
+
+// next finds the first mark at or after a place.
+func (m marks) next(from int) int {
+	from -= m.base
+	for index, mask := from>>6, ^uint64(0)<<(from&63); index < len(m.words); index, mask = index+1, math.MaxUint64 {
+		if word := m.words[index] & mask; word != 0 {
+			return m.base + index<<6 + bits.TrailingZeros64(word)
+		}
+	}
+	return math.MaxInt
+}
+
+// markBytes sets a bit for each quote, control character and special byte of a
+// text that has slack, and counts them. The special byte is ASCII.
+func markBytes(words []uint64, text []byte, special byte) int {
+	if len(text) == 0 {
+		return 0
+	}
+	count := markBlocks(words, text[:64*len(words)], special)
+	if used := len(text) & 63; used != 0 {
+		last := &words[len(words)-1]
+		count -= bits.OnesCount64(*last >> used)
+		*last &= 1<<used - 1
+	}
+	return count
+}
+
+// markWords is markBlocks without assembly. The text has 64 bytes for each word.
+func markWords(words []uint64, text []byte, special byte) int {
+	const lowBits = 0x7f * ones
+	count, specials := 0, uint64(special)*ones
+	for i := range words {
+		block := (*[64]byte)(text[64*i:])
+		var found uint64
+		for at := 0; at < 64; at += 8 {
+			word := binary.LittleEndian.Uint64(block[at:])
+			low := word & lowBits
+			// Each sum carries into a byte's top bit unless the byte is one that is sought.
+			if other := word | (low+(0x80-' ')*ones)&(low^'"'*ones+lowBits)&(low^specials+lowBits); ^other&highBits != 0 {
+				found |= uint64(highBitsOf(^other)) << at
+			}
+		}
+		words[i] = found
+		count += bits.OnesCount64(found)
+	}
+	return count
+}

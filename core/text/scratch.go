@@ -1,0 +1,114 @@
+package text
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+)
+
+// cells is the text of some rows of one column: row i is bytes[starts[i]:ends[i]].
+// Every span lies within bytes, which has [column.Slack] of capacity to spare,
+// so that copies may overrun.
+type cells struct {
+	starts, ends []uint32
+	bytes        []byte
+	// size is at least the sum of the lengths.
+	size int
+}
+
+func (c cells) row(i int) []byte { return c.bytes[c.starts[i]:c.ends[i]] }
+
+// packedCells are those that lie end to end, between the offsets.
+func packedCells(offsets []uint32, bytes []byte) cells {
+	last := len(offsets) - 1
+	return cells{starts: offsets[:last], ends: offsets[1:], bytes: bytes[:offsets[last]], size: int(offsets[last] - offsets[0])}
+}
+
+var errTooLong = fmt.Errorf("a row of text over %d MB is %w", core.MaxValueBytes/1_000_000, core.ErrLimit)
+
+// Scratch space is bounded. A block of rows that needs more is written in
+// halves; a single row may have all that a span can address.
+const (
+	blockLimit = 32 << 20
+	rowLimit   = math.MaxInt32
+)
+
+// tailRoom is kept after the bytes, for the text of a null.
+const tailRoom = len("null")
+
+// scratch hands out memory that is all given back at once.
+type scratch struct {
+	allocator   memory.Allocator
+	chunks      []column.Vec[byte]
+	free        []byte
+	used, limit int
+	// held are the arrays that cells may point into.
+	held []arrow.ArrayData
+}
+
+// room returns offsets for so many rows and size bytes with slack, uncleared.
+func (s *scratch) room(rows, size int) (offsets []uint32, bytes []byte, err error) {
+	offsetBytes := (4*rows + 63) &^ 63
+	needed := offsetBytes + (size+tailRoom+column.Slack+63)&^63
+	if s.used+needed > s.limit {
+		return nil, nil, errTooLong
+	}
+	if needed > len(s.free) {
+		s.addChunk(max(needed, min(s.used, 1<<20)))
+	}
+	taken := s.free[:needed:needed]
+	s.free, s.used = s.free[needed:], s.used+needed
+	return column.Cast[uint32](taken)[:rows], taken[offsetBytes:][:size], nil
+}
+
+func (s *scratch) addChunk(size int) {
+	chunk := column.NewVec[byte](s.allocator)
+	s.free = chunk.Extend(size)
+	s.chunks = append(s.chunks, chunk)
+}
+
+// newCells returns cells to be filled.
+func (s *scratch) newCells(rows, size int) (cells, error) {
+	spans, bytes, err := s.room(2*rows, size)
+	if err != nil {
+		return cells{}, err
+	}
+	return cells{starts: spans[:rows], ends: spans[rows:], bytes: bytes, size: size}, nil
+}
+
+// take copies rows out of an array, for as long as the scratch lasts.
+func (s *scratch) take(data arrow.ArrayData, indexes []int32) (arrow.ArrayData, error) {
+	taken, err := column.TakeData(s.allocator, data, indexes)
+	if err == nil {
+		s.held = append(s.held, taken)
+	}
+	return taken, err
+}
+
+// reset takes everything back, and keeps one chunk that would have held it all.
+func (s *scratch) reset(limit int) {
+	column.ReleaseAll(s.held)
+	clear(s.held)
+	s.held = s.held[:0]
+	if used := s.used; len(s.chunks) > 1 || used > blockLimit {
+		s.release()
+		s.addChunk(min(used+used/4, blockLimit))
+	}
+	if len(s.chunks) == 1 {
+		s.free = s.chunks[0].Values
+	}
+	s.used, s.limit = 0, limit
+}
+
+func (s *scratch) release() {
+	column.ReleaseAll(s.held)
+	for i := range s.chunks {
+		s.chunks[i].Release()
+	}
+	*s = scratch{allocator: s.allocator}
+}
