@@ -1,0 +1,73 @@
+package jsonvalue
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// ErrCutOff is JSON text that ends inside a value.
+var ErrCutOff = errors.New("the JSON is cut off")
+
+// Fault is what is wrong with a JSON text, and where.
+type Fault struct {
+	// At counts bytes from the start of the text.
+	At int
+	// Column is the key of the row's field that holds the fault, if one does.
+	Column string
+	// Malformed says that the text breaks JSON's grammar, so that its brackets
+	// cannot be trusted to show where the value ends.
+	Malformed bool
+	Err       error
+}
+
+func (f *Fault) Error() string { return f.Err.Error() }
+func (f *Fault) Unwrap() error { return f.Err }
+
+// failed is the position that a scanning function returns once it has set a fault.
+const failed = -1
+
+func (s *scanner) fail(at int, err error) int {
+	s.fault = &Fault{At: at, Err: err}
+	return failed
+}
+
+// malformed records a breach of the grammar that shows within the next reach bytes.
+// If the text ends sooner, more of it might have put things right.
+func (s *scanner) malformed(at, reach int, format string, args ...any) int {
+	err := ErrCutOff
+	if at+reach <= s.end {
+		err = fmt.Errorf("invalid JSON: "+format, args...)
+	}
+	s.fault = &Fault{At: min(at, s.end), Malformed: true, Err: err}
+	return failed
+}
+
+func (s *scanner) expected(at int, what string) int {
+	found, _ := utf8.DecodeRune(s.text[at:])
+	return s.malformed(at, 1, "expected %s, found %q", what, found)
+}
+
+// excerpt shortens a value for a message.
+func excerpt(value []byte) string {
+	const longest = 40
+	if len(value) <= longest {
+		return printable(value)
+	}
+	end := longest
+	for end > 0 && !utf8.RuneStart(value[end]) {
+		end--
+	}
+	return printable(value[:end]) + "..."
+}
+
+func printable(value []byte) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, string(value))
+}
