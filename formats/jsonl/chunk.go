@@ -1,0 +1,239 @@
+package jsonl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core/jsonvalue"
+)
+
+const (
+	// noRow is the offset of the row after the last.
+	noRow = math.MaxInt64
+	// lookBehind is room to see what comes before a chunk's first row.
+	lookBehind = 512
+	// guesses is how many starts a chunk tries before it waits to be told.
+	guesses = 4
+)
+
+var (
+	// errWindowShort ends an attempt that met the end of its window inside a row.
+	errWindowShort = errors.New("the window has grown")
+	errArrayOpen   = fmt.Errorf("%w: the array of rows is never closed", jsonvalue.ErrCutOff)
+)
+
+// chunk is the job of reading the rows that start in one range of a file.
+type chunk struct {
+	*task
+	from, to int64
+	// certain says that a row starts at from. Otherwise first is a guess.
+	certain bool
+	maxRows int64
+
+	window  window
+	decoder *jsonvalue.Decoder
+
+	// first is where the first row starts, and next the first that was not read.
+	first, next int64
+	rows        int64
+	cells       int
+	rejects     []reject
+	batch       arrow.RecordBatch
+	err         error
+}
+
+func (c *chunk) run() {
+	c.first = noRow
+	c.window = newWindow(c.file.text, c.file.env.Allocator, max(0, c.from-lookBehind))
+	defer c.window.text.Release()
+	if c.err = c.window.extend(c.to + c.file.overhang); c.err == nil {
+		c.err = c.guessAndRead()
+	}
+	if c.err == nil && c.rows > 0 && c.plan.Build != nil {
+		c.cells = c.decoder.Cells()
+		c.batch, c.err = c.decoder.Finish()
+	}
+	if c.decoder != nil {
+		c.decoder.Release()
+	}
+}
+
+func (c *chunk) guessAndRead() error {
+	if c.certain {
+		c.first = c.from
+		return c.read()
+	}
+	w, from := &c.window, c.from
+	for try := 1; ; try++ {
+		found := guessRow(w.text.Values, int(from-w.start), int(min(c.to, w.end())-w.start), c.file.inArray)
+		if found < 0 {
+			c.first, c.rows = noRow, 0
+			return nil
+		}
+		c.first = w.start + int64(found)
+		err := c.read()
+		bad, ok := errors.AsType[*fault](err)
+		if !ok || !c.file.inArray || try == guesses {
+			return err
+		}
+		// The guess was probably in a long nested list, which has now ended.
+		from = max(bad.at, c.first+1)
+	}
+}
+
+// read decodes the rows from c.first on, starting again whenever it must.
+func (c *chunk) read() error {
+	c.rejects = nil
+	sifted := c.siftFirst
+	for {
+		var err error
+		if sifted {
+			err = c.sift()
+		}
+		if err == nil {
+			err = c.decode()
+		}
+		if err == nil {
+			return nil
+		}
+		c.dropDecoder()
+		if _, bad := errors.AsType[*fault](err); bad && !sifted && c.file.reject != nil {
+			sifted = true
+		} else if !errors.Is(err, errWindowShort) {
+			return err
+		}
+	}
+}
+
+func (c *chunk) dropDecoder() {
+	if c.decoder != nil {
+		c.decoder.Release()
+		c.decoder = nil
+	}
+}
+
+func (c *chunk) decode() (err error) {
+	if c.decoder == nil {
+		if c.decoder, err = jsonvalue.NewDecoder(c.file.env.Allocator, c.plan); err != nil {
+			return err
+		}
+	}
+	c.rows, c.next = 0, c.first
+	walk, rejected := c.newWalk(c.decoder), 0
+	for c.next < c.to && c.rows < c.maxRows && c.decoder.Cells() < c.maxCells {
+		var end int64
+		if rejected < len(c.rejects) && c.rejects[rejected].row == c.next {
+			end = c.rejects[rejected].end
+			rejected++
+		} else if end, err = walk.row(c.next); err == nil {
+			c.rows++
+		} else {
+			return err
+		}
+		if c.rows == c.maxRows {
+			// What follows the last row that is wanted is not looked at.
+			c.next = noRow
+		} else if c.next, err = c.rowAfter(end); err != nil {
+			return err
+		}
+	}
+	c.rejects = c.rejects[:rejected]
+	return nil
+}
+
+// walk feeds a decoder rows, and keeps them within the window.
+type walk struct {
+	window   *window
+	decoder  *jsonvalue.Decoder
+	overhang int64
+	// margin is the room that the next row is expected to need.
+	margin int64
+}
+
+func (c *chunk) newWalk(decoder *jsonvalue.Decoder) walk {
+	decoder.SetText(c.window.text.Values, c.window.start)
+	return walk{window: &c.window, decoder: decoder, overhang: c.file.overhang, margin: noRow}
+}
+
+// row reads the row at an offset, and returns the offset after it.
+func (k *walk) row(offset int64) (int64, error) {
+	w := k.window
+	if w.end()-offset < k.margin && !w.atEnd {
+		// Measuring a row costs less than finding out that it is cut off.
+		if err := k.cover(offset, 0); err != nil {
+			return 0, err
+		}
+	}
+	p := int(offset - w.start)
+	end, bad := k.decoder.Row(p)
+	switch {
+	case bad == nil:
+		k.margin = 2 * int64(end-p)
+		return w.start + int64(end), nil
+	case errors.Is(bad, jsonvalue.ErrCutOff) && !w.atEnd:
+		return 0, cmp.Or(k.cover(offset, w.end()+1), errWindowShort)
+	}
+	return 0, &fault{at: w.start + int64(bad.At), row: offset, column: bad.Column, malformed: bad.Malformed, err: bad.Err}
+}
+
+// cover extends the window over the row at an offset, and at least to another.
+func (k *walk) cover(row, least int64) error {
+	w := k.window
+	if w.from(row)[0] != '{' {
+		least = max(least, row+1)
+	} else if end, _, err := w.measure(row); err == nil {
+		least = max(least, end+1)
+	} else {
+		return err
+	}
+	if least <= w.end() {
+		return nil
+	}
+	err := w.extend(least + k.overhang)
+	k.decoder.SetText(w.text.Values, w.start)
+	return err
+}
+
+// rowAfter finds the row that follows one which ended at an offset.
+func (c *chunk) rowAfter(end int64) (int64, error) {
+	if text := c.window.from(end); !c.file.inArray {
+		if p := skipSpace(text, 0); p < len(text) {
+			return end + int64(p), nil
+		}
+	}
+	return nextRow(&c.window, end, c.file.inArray, true)
+}
+
+// nextRow passes what stands between rows: white space and, in an array, a comma
+// or the closing bracket.
+func nextRow(w *window, offset int64, inArray, afterRow bool) (int64, error) {
+	bad := func(at int64, err error) (int64, error) { return 0, &fault{at: at, row: at, malformed: true, err: err} }
+	at, token, err := w.token(offset)
+	switch {
+	case err != nil:
+		return 0, err
+	case !inArray && token == endOfText:
+		return noRow, nil
+	case !inArray:
+		return at, nil
+	case token == ']':
+		if at, token, err = w.token(at + 1); err != nil || token == endOfText {
+			return noRow, err
+		}
+		return bad(at, errors.New("invalid JSON: text follows the array of rows"))
+	case afterRow && token == ',':
+		if at, token, err = w.token(at + 1); err != nil {
+			return 0, err
+		}
+	case afterRow && token != endOfText:
+		return bad(at, errors.New("invalid JSON: expected ',' or ']' after a row"))
+	}
+	if token == endOfText {
+		return bad(offset, errArrayOpen)
+	}
+	return at, nil
+}

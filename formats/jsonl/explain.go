@@ -1,0 +1,102 @@
+package jsonl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dustin/go-humanize"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/core/jsonvalue"
+)
+
+// evidence implements [core.Evidence], for one file or several.
+type evidence struct {
+	values      *jsonvalue.Evidence
+	stated      statedTypes
+	schema      *arrow.Schema
+	explanation core.Explanation
+}
+
+func (e *evidence) Schema() *arrow.Schema     { return e.schema }
+func (e *evidence) Explain() core.Explanation { return e.explanation }
+
+// Numbers lets a column of numbers take one type with that of a CSV file.
+func (e *evidence) Numbers(column string) (infer.Numbers, bool) { return e.values.Numbers(column) }
+
+// Join returns the evidence of both files' rows, if the other file is JSON too.
+// A key that one of them lacks is null there.
+func (e *evidence) Join(other core.Evidence) (core.Evidence, bool) {
+	later, ok := other.(*evidence)
+	if !ok {
+		return nil, false
+	}
+	joint := &evidence{values: jsonvalue.NewEvidence(), stated: e.stated}
+	joint.values.Add(e.values)
+	joint.values.Add(later.values)
+	joint.schema = e.stated.override(joint.values.Fields())
+	for _, reason := range joint.reasons() {
+		if reason.Offset != core.Unknown {
+			reason.Clause = "one of the files " + reason.Clause
+		}
+		joint.explanation.Reasons = append(joint.explanation.Reasons, reason.Clause)
+	}
+	return joint, true
+}
+
+func (e *evidence) reasons() []jsonvalue.Reason {
+	reasons := make([]jsonvalue.Reason, e.schema.NumFields())
+	for i, name := range core.ColumnNames(e.schema) {
+		if e.stated.has(name) {
+			reasons[i] = jsonvalue.Reason{Offset: core.Unknown, Clause: "its type was stated"}
+		} else {
+			reasons[i] = e.values.Reason(name)
+		}
+	}
+	return reasons
+}
+
+func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
+	whole, err := f.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := &evidence{values: whole.evidence, stated: f.stated}
+	if e.schema, err = f.stated.apply(whole.evidence.Fields()); err != nil {
+		return nil, err
+	}
+	layout := "objects one after another"
+	if f.inArray {
+		layout = "one array of objects"
+	}
+	e.explanation.Dialect = []core.Finding{{Name: "encoding", Value: f.text.Encoding}, {Name: "rows", Value: layout}}
+	if e.explanation.Reasons, err = f.withLines(e.reasons()); err != nil {
+		return nil, f.locate(err)
+	}
+	return e, nil
+}
+
+// withLines words reasons, in one sweep for their lines.
+func (f *file) withLines(reasons []jsonvalue.Reason) ([]string, error) {
+	order := make([]int, len(reasons))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(reasons[a].Offset, reasons[b].Offset) })
+	clauses := make([]string, len(reasons))
+	lines := lineCounter{src: f.text}
+	for _, i := range order {
+		if clauses[i] = reasons[i].Clause; reasons[i].Offset != core.Unknown {
+			line, err := lines.lineAt(reasons[i].Offset)
+			if err != nil {
+				return nil, err
+			}
+			clauses[i] = fmt.Sprintf("line %s %s", humanize.Comma(line), clauses[i])
+		}
+	}
+	return clauses, nil
+}

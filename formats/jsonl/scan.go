@@ -1,0 +1,98 @@
+package jsonl
+
+import (
+	"context"
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/jsonvalue"
+)
+
+func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
+	limit := int64(noLimit)
+	if scan.Limit > 0 {
+		limit = scan.Limit
+	}
+	r := &reader{file: f, scan: scan, lines: lineCounter{src: f.text}}
+	plan, err := r.choosePlan(ctx, limit)
+	if err != nil {
+		return nil, err
+	}
+	// Making a decoder now refuses a type that cannot be read, even in a file of no rows.
+	decoder, err := jsonvalue.NewDecoder(f.env.Allocator, plan)
+	if err != nil {
+		return nil, f.locate(err)
+	}
+	r.schema, r.pass = plan.Build, f.newPass(plan, f.firstRow, limit)
+	r.pass.idle = append(r.pass.idle, decoder)
+	return r, nil
+}
+
+// choosePlan finds the types by reading as little as the scan allows.
+func (r *reader) choosePlan(ctx context.Context, limit int64) (jsonvalue.Plan, error) {
+	f := r.file
+	if r.scan.Evidence != nil {
+		return r.settledPlan(r.scan.Evidence.Schema())
+	}
+	if f.whole == nil && f.stated.Schema == nil && (r.scan.Guess || limit != noLimit) {
+		plan, err := r.planFromHead(ctx, limit)
+		if _, unknown := errors.AsType[*core.UnknownColumnError](err); !unknown {
+			return plan, err
+		}
+		// The column may yet turn up.
+	}
+	schema, err := f.Schema(ctx)
+	if err != nil {
+		return jsonvalue.Plan{}, err
+	}
+	return r.settledPlan(schema)
+}
+
+func (r *reader) planFromHead(ctx context.Context, limit int64) (jsonvalue.Plan, error) {
+	f, head := r.file, r.file.newSurvey()
+	stop := int64(noRow)
+	if limit == noLimit && f.firstRow != noRow {
+		stop = f.firstRow + f.sampleBytes
+	}
+	if err := f.extend(ctx, head, stop, limit); err != nil {
+		return jsonvalue.Plan{}, err
+	}
+	schema, err := f.stated.apply(head.evidence.Fields())
+	if err != nil {
+		return jsonvalue.Plan{}, err
+	}
+	if head.next == noRow {
+		return r.settledPlan(schema)
+	}
+	build, err := r.wanted(schema)
+	if err != nil {
+		return jsonvalue.Plan{}, err
+	}
+	// Decoders copy the guess while the reader adds to what it knows.
+	r.known = f.newSurvey()
+	r.known.evidence.Add(head.evidence)
+	return jsonvalue.Plan{Build: build, Guess: head.evidence, Stated: f.stated.has}, nil
+}
+
+func (r *reader) settledPlan(schema *arrow.Schema) (jsonvalue.Plan, error) {
+	build, err := r.wanted(schema)
+	return jsonvalue.Plan{Build: build, Stated: everyColumn, Only: schema}, err
+}
+
+// wanted returns the schema of the batches, given that of the file.
+func (r *reader) wanted(schema *arrow.Schema) (*arrow.Schema, error) {
+	schema, _, err := core.Project(schema, r.scan.Columns)
+	if err != nil || r.scan.SpellFor == nil {
+		return schema, err
+	}
+	fields, metadata := schema.Fields(), schema.Metadata()
+	spelled := arrow.NewMetadata([]string{core.SpelledKey}, []string{"json"})
+	for i, field := range fields {
+		if !r.file.stated.has(field.Name) {
+			fields[i] = arrow.Field{Name: field.Name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: spelled}
+		}
+	}
+	return arrow.NewSchema(fields, &metadata), nil
+}
