@@ -50,11 +50,6 @@ func (b *Builder) Reset(allocator memory.Allocator, plan *Plan, rules *Rules, se
 		b.usual = usualOf(plan.statedFacts())
 	case seen != nil:
 		b.refresh()
-	default:
-		b.seen = &Column{}
-		if plan.IsText() {
-			b.seen.facts.traits = isWord
-		}
 	}
 }
 
@@ -101,7 +96,9 @@ func (b *Builder) Append(cells *Cells) error {
 func (b *Builder) AppendSpelled(cells *Cells) {
 	b.rules.emptyNulls(cells, true)
 	b.appendText(cells)
-	b.seen.Observe(cells, b.rules)
+	if b.seen != nil {
+		b.seen.Observe(cells, b.rules)
+	}
 	b.rows += len(cells.Spans)
 }
 

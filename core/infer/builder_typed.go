@@ -82,6 +82,10 @@ func (b *Builder) convertUnusual(v *value, cells *Cells, row int, slot []byte) e
 		}
 		return b.storeStated(v, slot)
 	}
+	if b.seen == nil {
+		// The fast loops learn from it what is usual.
+		b.seen = &Column{}
+	}
 	if b.rules.readCell(v, cells, row); b.seen.add(v, cells, row) {
 		b.refresh()
 	}

@@ -23,13 +23,16 @@ type witness struct {
 func (c *Column) Fork() Column { return Column{facts: c.facts} }
 
 // Merge takes in the evidence of later values, whose lines count from linesBefore.
-func (c *Column) Merge(later *Column, linesBefore int64) {
+// It reports whether they said anything new.
+func (c *Column) Merge(later *Column, linesBefore int64) bool {
+	before := c.facts
 	for _, w := range later.witnesses {
 		if c.isNews(w.facts) {
 			w.line += linesBefore
 			c.facts, c.witnesses = c.facts.with(w.facts), append(c.witnesses, w)
 		}
 	}
+	return c.facts != before
 }
 
 // IsText reports whether the column is text whatever values follow.
@@ -62,6 +65,13 @@ func (c *Column) Observe(cells *Cells, rules *Rules) {
 			}
 			usual = usualOf(c.facts)
 		}
+	}
+}
+
+// ObserveText takes in a value that its file marks as text, whatever it looks like.
+func (c *Column) ObserveText(cell []byte, line int64) {
+	if word := (facts{traits: isWord}); c.isNews(word) {
+		c.facts, c.witnesses = c.facts.with(word), append(c.witnesses, witness{word, line, excerpt(cell)})
 	}
 }
 
