@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrUnknownFormat is a file that no format recognises.
-var ErrUnknownFormat = errors.New("not a format that rugo knows; name one with --from, or see `rugo formats`")
+// ErrUnrecognised is a file that no format recognises.
+var ErrUnrecognised = errors.New("not a format that rugo knows; name one with --from, or see `rugo formats`")
 
 const sniffBytes = 512
 
@@ -96,7 +96,7 @@ func (r *Registry) Detect(ctx context.Context, s Sniff, extension string) (Forma
 		format = r.byOpening(bytes.TrimSpace(s.text()))
 	}
 	if format == nil {
-		return nil, ErrUnknownFormat
+		return nil, ErrUnrecognised
 	}
 	return format, nil
 }

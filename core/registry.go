@@ -111,6 +111,16 @@ func (r *Registry) admit(name string, d Descriptor) error {
 	return nil
 }
 
+// UnknownFormatError is a name that no format has.
+type UnknownFormatError struct {
+	Name  string
+	Known []string
+}
+
+func (e *UnknownFormatError) Error() string {
+	return fmt.Sprintf("no format %q; there are %s", e.Name, strings.Join(e.Known, ", "))
+}
+
 // Named finds a format by its name, or by one of its extensions without the dot.
 func (r *Registry) Named(ctx context.Context, name string) (Format, error) {
 	name = strings.ToLower(name)
@@ -120,7 +130,7 @@ func (r *Registry) Named(ctx context.Context, name string) (Format, error) {
 	format, err := r.WithExtension(ctx, "."+name)
 	if format == nil && err == nil {
 		if format = named(r.loadAll(ctx), name); format == nil {
-			err = fmt.Errorf("no format %q; there are %s", name, strings.Join(r.names(ctx), ", "))
+			err = &UnknownFormatError{Name: name, Known: r.names(ctx)}
 		}
 	}
 	return format, err

@@ -1,0 +1,35 @@
+package rugo
+
+import (
+	"context"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/summary"
+)
+
+// ColumnSummary is the figures of one column.
+type ColumnSummary = summary.Column
+
+// Describe folds the statistics that the file records, and reads no rows. A
+// figure that any row group lacks is unknown. Where does not apply.
+func (t *Table) Describe(ctx context.Context) ([]ColumnSummary, error) {
+	groups, err := t.RowGroups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := t.Schema(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return summary.FromMetadata(schema, groups), nil
+}
+
+// Summarize reads every row that satisfies Where, in any format, and works out
+// all the figures.
+func (t *Table) Summarize(ctx context.Context) (columns []ColumnSummary, err error) {
+	err = t.consume(ctx, request{columns: t.job.Columns}, func(r core.Reader) (err error) {
+		columns, err = summary.Scan(ctx, t.job.env, r)
+		return err
+	})
+	return columns, err
+}

@@ -1,0 +1,172 @@
+package rugo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/stream"
+)
+
+// comparison reads two tables as if they had the same columns and types.
+type comparison struct {
+	sides   [2]comparedTable
+	columns SchemaDiff
+	common  *arrow.Schema
+}
+
+type comparedTable struct {
+	*Table
+	schema *arrow.Schema
+	// retyped is the file as it was opened again, with the other side's types.
+	retyped core.File
+}
+
+func newComparison(ctx context.Context, left, right *Table) (c *comparison, err error) {
+	c = &comparison{sides: [2]comparedTable{{Table: left}, {Table: right}}}
+	for i := range c.sides {
+		if c.sides[i].schema, err = c.sides[i].Schema(ctx); err != nil {
+			return c, err
+		}
+	}
+	for i := range c.sides {
+		if err := c.sides[i].adoptTypes(ctx, c.sides[1-i]); err != nil {
+			return c, err
+		}
+	}
+	c.columns = diffSchemas(c.sides[0].schema, c.sides[1].schema)
+	var fields []arrow.Field
+	for _, field := range c.sides[0].schema.Fields() {
+		if others, found := c.sides[1].schema.FieldsByName(field.Name); found {
+			wide, widens := lower.Widen(field.Type, others[0].Type)
+			if !widens {
+				wide = arrow.BinaryTypes.String
+			}
+			fields = append(fields, arrow.Field{Name: field.Name, Type: wide, Nullable: true})
+		}
+	}
+	if c.common = arrow.NewSchema(fields, nil); len(fields) == 0 {
+		return c, fmt.Errorf("%s and %s have no column in common", left.name, right.name)
+	}
+	return c, nil
+}
+
+// adoptTypes reads a text table with the other table's types wherever its values
+// fit them: a JSON string may be a date, and 0.1 a float32.
+func (t *comparedTable) adoptTypes(ctx context.Context, other comparedTable) error {
+	types := map[string]arrow.DataType{}
+	for _, field := range t.schema.Fields() {
+		others, found := other.schema.FieldsByName(field.Name)
+		if t.Format().Infers && found && !sameType(field.Type, others[0].Type) && (!other.Format().Infers || field.Type.ID() == arrow.STRING) {
+			types[field.Name] = others[0].Type
+		}
+	}
+	for len(types) > 0 {
+		err := t.retype(ctx, types)
+		misfit, ok := errors.AsType[*core.DataError](err)
+		if !ok {
+			return err
+		}
+		if types[misfit.Column] == nil {
+			return nil
+		}
+		delete(types, misfit.Column)
+	}
+	return nil
+}
+
+func (t *comparedTable) retype(ctx context.Context, types map[string]arrow.DataType) (err error) {
+	retyped := *t.Table
+	if retyped.file, err = t.inputs.open(ctx, types); err != nil {
+		return err
+	}
+	// A stated type is checked only where its column is read.
+	r, err := retyped.scan(ctx, request{columns: slices.Sorted(maps.Keys(types))})
+	if err == nil {
+		_, err = stream.Count(ctx, r)
+		r.Close()
+	}
+	if err != nil {
+		retyped.file.Close()
+		return err
+	}
+	t.Table, t.retyped = &retyped, retyped.file
+	t.schema, err = retyped.Schema(ctx)
+	return err
+}
+
+func (c *comparison) close() {
+	for _, side := range c.sides {
+		if side.retyped != nil {
+			side.retyped.Close()
+		}
+	}
+}
+
+// castError is a value that the common type does not hold.
+type castError struct{ error }
+
+// fallBackToText reports whether err was a failed cast, whose column is compared
+// as text from now on.
+func (c *comparison) fallBackToText(err error) bool {
+	failed, ok := errors.AsType[*core.DataError](err)
+	if _, cast := errors.AsType[castError](err); !ok || !cast {
+		return false
+	}
+	fields := c.common.Fields()
+	fields[c.common.FieldIndices(failed.Column)[0]].Type = arrow.BinaryTypes.String
+	c.common = arrow.NewSchema(fields, nil)
+	return true
+}
+
+func (c *comparison) read(ctx context.Context, side int) (core.Reader, error) {
+	t, common := c.sides[side], c.common
+	r, err := t.scan(ctx, request{columns: core.ColumnNames(common)})
+	if err != nil {
+		return nil, err
+	}
+	env := t.job.env
+	return stream.Map(env.Pool, r, common, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		return stream.Build(common, int(batch.NumRows()), func(i int) (arrow.Array, error) {
+			values, to := batch.Column(i), common.Field(i).Type
+			if to.ID() == arrow.STRING && values.DataType().ID() != arrow.STRING {
+				return asText(env.Allocator, values)
+			}
+			cast, err := lower.Cast(env.Allocator, values, to)
+			if err != nil {
+				return nil, castError{err}
+			}
+			return cast, nil
+		})
+	}), nil
+}
+
+func asText(allocator memory.Allocator, values arrow.Array) (arrow.Array, error) {
+	spell, err := text.Plain(values)
+	if err != nil {
+		return nil, err
+	}
+	builder := array.NewStringBuilder(allocator)
+	defer builder.Release()
+	isNull := column.NullTest(values)
+	var cell []byte
+	for row := range values.Len() {
+		if isNull(row) {
+			builder.AppendNull()
+		} else {
+			cell = spell(cell[:0], row)
+			builder.BinaryBuilder.Append(cell)
+		}
+	}
+	return builder.NewArray(), nil
+}

@@ -1,0 +1,146 @@
+package dataset
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/core/text"
+)
+
+// MismatchError is a file whose columns do not fit those of the files before it.
+type MismatchError struct {
+	Path, Column string
+	// Reason reads on from the column's name.
+	Reason string
+}
+
+func (e *MismatchError) Error() string {
+	return fmt.Sprintf("%s: column %q %s", e.Path, e.Column, e.Reason)
+}
+
+// joint is the schema that holds the files added so far.
+type joint struct {
+	config   Config
+	files    int
+	first    string
+	columns  []*jointColumn
+	byName   map[string]*jointColumn
+	metadata arrow.Metadata
+	// disputed are the metadata keys on which files differ.
+	disputed map[string]bool
+}
+
+type jointColumn struct {
+	arrow.Field
+	// origin is the first file that has the column.
+	origin string
+	files  int
+	types  []string
+}
+
+func newJoint(config Config) *joint {
+	return &joint{config: config, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
+}
+
+func (j *joint) add(path string, schema *arrow.Schema) error {
+	if schema.NumFields() == 0 {
+		return nil // an empty text file
+	}
+	if j.files++; j.files == 1 {
+		j.first, j.metadata = path, schema.Metadata()
+	} else if !j.config.Union {
+		if err := j.checkNames(path, schema); err != nil {
+			return err
+		}
+	}
+	for i, key := range j.metadata.Keys() {
+		if value, _ := schema.Metadata().GetValue(key); value != j.metadata.Values()[i] {
+			j.disputed[key] = true
+		}
+	}
+	for _, field := range schema.Fields() {
+		if _, err := core.ColumnIndex(schema, field.Name); err != nil {
+			return core.InFile(path, err)
+		}
+		if err := j.addField(path, field); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const unionHint = "; --union matches columns by name and widens their types"
+
+func (j *joint) checkNames(path string, schema *arrow.Schema) error {
+	for _, c := range j.columns {
+		if !schema.HasField(c.Name) {
+			return &MismatchError{path, c.Name, "is missing, but " + j.first + " has it" + unionHint}
+		}
+	}
+	for i, name := range core.ColumnNames(schema) {
+		if j.byName[name] == nil {
+			return &MismatchError{path, name, "is not in " + j.first + unionHint}
+		}
+		if i < len(j.columns) && j.columns[i].Name != name {
+			reason := fmt.Sprintf("stands where %s has %q", j.first, j.columns[i].Name)
+			return &MismatchError{path, name, reason + unionHint}
+		}
+	}
+	return nil
+}
+
+func (j *joint) addField(path string, field arrow.Field) error {
+	c := j.byName[field.Name]
+	if c == nil {
+		c = &jointColumn{Field: field, origin: path, types: []string{text.TypeName(field.Type)}}
+		j.columns, j.byName[field.Name] = append(j.columns, c), c
+	}
+	c.files++
+	c.Nullable = c.Nullable || field.Nullable
+	if arrow.TypeEqual(c.Type, field.Type) {
+		return nil
+	}
+	name := text.TypeName(field.Type)
+	wide, widens := lower.Widen(c.Type, field.Type)
+	reason := fmt.Sprintf("is %s, but %s in %s", name, c.types[0], c.origin)
+	switch {
+	case !widens:
+		return &MismatchError{path, c.Name, reason + ", and no type holds both without loss"}
+	case name != c.types[0] && !j.config.Union:
+		return &MismatchError{path, c.Name, reason + unionHint}
+	case !slices.Contains(c.types, name):
+		c.types = append(c.types, name)
+	}
+	c.Type = wide
+	return nil
+}
+
+// finish reports what was done to make the files fit.
+func (j *joint) finish() ([]arrow.Field, arrow.Metadata) {
+	note := j.config.Env.Note
+	var fields []arrow.Field
+	for _, c := range j.columns {
+		if c.files < j.files {
+			c.Nullable = true
+			note(core.Note{Column: c.Name, Message: fmt.Sprintf("filled with nulls for the %d of %d files that lack it", j.files-c.files, j.files)})
+		}
+		if len(c.types) > 1 {
+			note(core.Note{Column: c.Name, Message: fmt.Sprintf("widened to %s, from %s", text.TypeName(c.Type), strings.Join(c.types, " and "))})
+		}
+		fields = append(fields, c.Field)
+	}
+	if len(j.disputed) == 0 {
+		return fields, j.metadata
+	}
+	keys := slices.Sorted(maps.Keys(j.disputed))
+	note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(keys, ", ")})
+	agreed := j.metadata.ToMap()
+	maps.DeleteFunc(agreed, func(key, _ string) bool { return j.disputed[key] })
+	return fields, arrow.MetadataFrom(agreed)
+}

@@ -1,0 +1,101 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/core/lower"
+)
+
+// survey settles the table's schema, and refuses files that do not fit it.
+func (f *File) survey(ctx context.Context) error {
+	if f.schema != nil {
+		return nil
+	}
+	if err := f.visitAll(ctx, f.parts, func(i int, member Member) error { return f.parts[i].learn(ctx, member) }); err != nil {
+		return err
+	}
+	var typed, inferred []*part
+	for _, p := range f.parts {
+		if p.format.Infers {
+			inferred = append(inferred, p)
+		} else {
+			typed = append(typed, p)
+		}
+	}
+	inferTogether(inferred)
+	if len(typed) > 0 && len(inferred) > 0 {
+		if err := f.adoptTypes(ctx, inferred, typed[0].schema); err != nil {
+			return err
+		}
+	}
+	joint := newJoint(f.config)
+	for _, p := range f.parts {
+		if err := joint.add(p.Path, p.schema); err != nil {
+			return err
+		}
+	}
+	return f.finish(joint)
+}
+
+func (p *part) learn(ctx context.Context, member Member) (err error) {
+	if p.format = member.Describe(); !p.format.Infers {
+		p.schema, err = member.Schema(ctx)
+	} else if p.evidence, err = member.Evidence(ctx); err == nil {
+		p.schema = p.evidence.Schema()
+	}
+	return err
+}
+
+func inferTogether(parts []*part) {
+	all := make([]core.Evidence, len(parts))
+	for i, p := range parts {
+		all[i] = p.evidence
+	}
+	for i, evidence := range infer.Together(all) {
+		parts[i].evidence, parts[i].schema = evidence, evidence.Schema()
+	}
+}
+
+// adoptTypes reads text files with the types of a file that records its own,
+// since text cannot say whether 7 is an int32.
+func (f *File) adoptTypes(ctx context.Context, parts []*part, recorded *arrow.Schema) error {
+	for _, p := range parts {
+		p.types = map[string]arrow.DataType{}
+		for _, field := range p.schema.Fields() {
+			p.types[field.Name] = field.Type
+			others, found := recorded.FieldsByName(field.Name)
+			if !found {
+				continue
+			}
+			if _, widens := lower.Widen(others[0].Type, field.Type); !widens || !f.config.Union {
+				p.types[field.Name] = others[0].Type
+			}
+		}
+	}
+	return f.visitAll(ctx, parts, func(i int, member Member) error { return parts[i].learn(ctx, member) })
+}
+
+// finish adds the constants. A folder's key that the files hold too is theirs.
+func (f *File) finish(joint *joint) error {
+	if _, taken := joint.byName[f.config.FilenameColumn]; taken && f.config.FilenameColumn != "" {
+		err := fmt.Errorf("the table already has a column %q", f.config.FilenameColumn)
+		return &core.OptionError{Name: "filename-column", Err: err}
+	}
+	f.constants = slices.DeleteFunc(f.constants, func(c constant) bool { return joint.byName[c.name] != nil })
+	fields, metadata := joint.finish()
+	for _, c := range f.constants {
+		fields = append(fields, c.field())
+	}
+	if len(fields) > core.MaxColumns {
+		return errors.Join(fmt.Errorf("the files have more than %d columns between them", core.MaxColumns), core.ErrLimit)
+	}
+	f.schema = arrow.NewSchema(fields, &metadata)
+	return nil
+}

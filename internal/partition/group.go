@@ -1,0 +1,138 @@
+package partition
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/hive"
+	"github.com/rugo/rugo/internal/spill"
+	"github.com/rugo/rugo/internal/stream"
+)
+
+// maxFolderName is what common file systems allow.
+const maxFolderName = 255
+
+// groupedRun holds an Arrow stream for each folder that a run has rows for.
+type groupedRun struct {
+	groups  []group
+	encoded column.Vec[byte]
+}
+
+type group struct {
+	folder  string
+	rows    []int32
+	encoded spill.Segment
+}
+
+func (r *groupedRun) release() { r.encoded.Release() }
+
+func (r *groupedRun) Write(content []byte) (int, error) {
+	r.encoded.Append(content...)
+	return len(content), nil
+}
+
+func (s *Sorter) group(run []arrow.RecordBatch) (*groupedRun, error) {
+	grouped := &groupedRun{encoded: column.NewVec[byte](s.env.Allocator)}
+	if len(run) == 0 {
+		return grouped, nil
+	}
+	groups, rows, err := s.assign(run)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := stream.Build(s.schema, rows, func(i int) (arrow.Array, error) {
+		pieces := make([]arrow.Array, len(run))
+		for b, batch := range run {
+			pieces[b] = batch.Column(s.kept[i])
+		}
+		return column.Concat(s.env.Allocator, pieces)
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer whole.Release()
+	grouped.groups = groups
+	grouped.encoded.Reserve(int(column.BatchSize(whole)))
+	for i := range groups {
+		if err := s.encode(grouped, &groups[i], whole); err != nil {
+			grouped.release()
+			return nil, err
+		}
+	}
+	return grouped, nil
+}
+
+func (s *Sorter) encode(into *groupedRun, g *group, whole arrow.RecordBatch) error {
+	batch, err := stream.Take(s.env.Allocator, whole, g.rows)
+	if err != nil {
+		return err
+	}
+	defer batch.Release()
+	start := int64(len(into.encoded.Values))
+	w := ipc.NewWriter(into, ipc.WithSchema(s.schema), ipc.WithAllocator(s.env.Allocator))
+	if err := w.Write(batch); err != nil {
+		return err
+	}
+	err = w.Close()
+	g.rows, g.encoded = nil, spill.Segment{Offset: start, Size: int64(len(into.encoded.Values)) - start}
+	return err
+}
+
+// assign finds each row's group. Rows are numbered through the whole run.
+func (s *Sorter) assign(run []arrow.RecordBatch) (groups []group, rows int, err error) {
+	byIdentity, byFolder := map[string]int{}, map[string]int{}
+	var identity []byte
+	for _, batch := range run {
+		keys := batch.Columns()[int(batch.NumCols())-len(s.keys):]
+		identifiers := make([]func([]byte, int) []byte, len(keys))
+		for i, key := range keys {
+			identifiers[i] = column.Identity(key.Data())
+		}
+		for row := range int(batch.NumRows()) {
+			identity = identity[:0]
+			for _, identify := range identifiers {
+				identity = identify(identity, row)
+			}
+			index, known := byIdentity[string(identity)]
+			if !known {
+				folder, err := s.folder(keys, row)
+				if err != nil {
+					return nil, 0, err
+				}
+				// Different values, such as two NaNs, may be spelled alike.
+				if index, known = byFolder[folder]; !known {
+					index, groups = len(groups), append(groups, group{folder: folder})
+				}
+				byIdentity[string(identity)], byFolder[folder] = index, index
+			}
+			groups[index].rows = append(groups[index].rows, int32(rows))
+			rows++
+		}
+	}
+	return groups, rows, checkCount(len(groups))
+}
+
+func (s *Sorter) folder(keys []arrow.Array, row int) (folder string, err error) {
+	for i, key := range keys {
+		pair := hive.Pair{Key: s.keys[i].Name, IsNull: column.NullTest(key)(row)}
+		if !pair.IsNull {
+			spell, err := text.Plain(key)
+			if err != nil {
+				return "", err
+			}
+			pair.Value = string(spell(nil, row))
+		}
+		name := pair.Folder()
+		if len(name) > maxFolderName {
+			return "", &core.DataError{Column: pair.Key, Err: fmt.Errorf("the value %.40q... is too long to name a folder", pair.Value)}
+		}
+		folder = filepath.Join(folder, name)
+	}
+	return folder, nil
+}

@@ -1,0 +1,156 @@
+// Package partition sorts rows by the Hive folder that their keys spell, in
+// bounded memory: it groups one run of batches at a time, and sets the groups
+// aside on disk.
+package partition
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/maruel/natural"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/spill"
+	"github.com/rugo/rugo/internal/stream"
+)
+
+// MaxPartitions is more files than any reader of the result would want.
+const MaxPartitions = 100_000
+
+// runBytes is fixed, so that the memory budget cannot change an output.
+const runBytes = 12 << 20
+
+// Partition is the rows of one folder.
+type Partition struct {
+	// Folder is a relative path such as year=2024/city=Oslo.
+	Folder   string
+	segments []spill.Segment
+}
+
+// Sorter holds the partitions of one table.
+type Sorter struct {
+	env core.Env
+	// schema has the columns that go into files, which are at kept in the input.
+	schema *arrow.Schema
+	kept   []int
+	keys   []arrow.Field
+
+	file       spill.File
+	partitions map[string]*Partition
+}
+
+// NewSorter is for batches whose last columns are the keys. An earlier column
+// that has a key's name is left out, as the folder's name holds its value.
+func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
+	all := input.Fields()
+	s := &Sorter{env: env, keys: all[len(all)-keys:], file: spill.File{Dir: env.TempDir}, partitions: map[string]*Partition{}}
+	for _, key := range s.keys {
+		if arrow.IsNested(column.ResolvedType(key.Type).ID()) {
+			return nil, fmt.Errorf("column %q is a %s, which cannot name a folder", key.Name, text.TypeName(key.Type))
+		}
+	}
+	var fields []arrow.Field
+	for i, field := range all[:len(all)-keys] {
+		if !slices.ContainsFunc(s.keys, func(key arrow.Field) bool { return key.Name == field.Name }) {
+			fields, s.kept = append(fields, field), append(s.kept, i)
+		}
+	}
+	if len(fields) == 0 {
+		return nil, errors.New("leaves no column for the files to hold")
+	}
+	metadata := input.Metadata()
+	s.schema = arrow.NewSchema(fields, &metadata)
+	return s, nil
+}
+
+// Schema is that of the partitions' rows.
+func (s *Sorter) Schema() *arrow.Schema { return s.schema }
+
+// Sort takes in all of r.
+func (s *Sorter) Sort(ctx context.Context, r core.Reader) error {
+	queue := pipeline.NewQueue(s.env.Pool, 1, (*groupedRun).release)
+	defer queue.Close()
+	for ended := false; !ended || queue.Len() > 0; {
+		if queue.Len() > 0 && (ended || queue.Ready() || !queue.HasRoom(3*runBytes)) {
+			grouped, err := queue.Pop(ctx)
+			if err == nil {
+				err = s.store(grouped)
+			}
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		run, err := readRun(ctx, r)
+		release := func() { column.ReleaseAll(run) }
+		if ended = stream.IsEnd(err); err != nil && !ended {
+			release()
+			return err
+		}
+		queue.Push(pipeline.Job[*groupedRun]{Bytes: 3 * runBytes, Skip: release, Run: func() (*groupedRun, error) {
+			defer release()
+			return s.group(run)
+		}})
+	}
+	return nil
+}
+
+// readRun returns the batches that came before an error, with it.
+func readRun(ctx context.Context, r core.Reader) (run []arrow.RecordBatch, err error) {
+	for size := int64(0); size < runBytes; {
+		batch, err := r.Read(ctx)
+		if err != nil {
+			return run, err
+		}
+		run, size = append(run, batch), size+column.BatchSize(batch)
+	}
+	return run, nil
+}
+
+func (s *Sorter) store(run *groupedRun) error {
+	defer run.release()
+	if len(run.groups) == 0 {
+		return nil
+	}
+	whole, err := s.file.Append(run.encoded.Values)
+	if err != nil {
+		return err
+	}
+	for _, g := range run.groups {
+		if s.partitions[g.folder] == nil {
+			s.partitions[g.folder] = &Partition{Folder: g.folder}
+		}
+		p := s.partitions[g.folder]
+		p.segments = append(p.segments, spill.Segment{Offset: whole.Offset + g.encoded.Offset, Size: g.encoded.Size})
+	}
+	return checkCount(len(s.partitions))
+}
+
+func checkCount(partitions int) error {
+	if partitions > MaxPartitions {
+		return fmt.Errorf("--by makes more than %d folders, which is %w; split by a column with fewer values", MaxPartitions, core.ErrLimit)
+	}
+	return nil
+}
+
+// Partitions lists them in the natural order of their folders.
+func (s *Sorter) Partitions() []*Partition {
+	return slices.SortedFunc(maps.Values(s.partitions), func(a, b *Partition) int {
+		return cmp.Or(natural.Compare(a.Folder, b.Folder), cmp.Compare(a.Folder, b.Folder))
+	})
+}
+
+// Close drops what was set aside. The sorter may be nil.
+func (s *Sorter) Close() {
+	if s != nil {
+		s.file.Close()
+	}
+}

@@ -1,0 +1,203 @@
+package rowdiff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/rowhash"
+	"github.com/rugo/rugo/internal/spill"
+	"github.com/rugo/rugo/internal/stream"
+)
+
+// record is all that is kept of a row.
+type record struct {
+	key   [2]uint64
+	value uint64
+	row   int64
+}
+
+const (
+	recordBytes = 32
+	// Records are spread over buckets by key, so that one bucket of each table
+	// fits in memory: 30 MB for a billion rows.
+	bucketBits = 10
+	buckets    = 1 << bucketBits
+)
+
+// ByKey pairs the rows whose key columns are equal, in any order, and keeps so
+// many differences. Among rows that share a key, equal ones are paired first. It
+// takes over both readers.
+func ByKey(ctx context.Context, env core.Env, left, right core.Reader, keys []int, keep int) (Result, error) {
+	defer left.Close()
+	defer right.Close()
+	h := hasher{keys: keys, seeds: [2]rowhash.Seed{randomSeed(), randomSeed()}}
+	var sides [2]side
+	for i, r := range []core.Reader{left, right} {
+		sides[i].file.Dir, sides[i].limit = env.TempDir, int(env.Pool.Memory()/16/recordBytes)
+		defer sides[i].file.Close()
+		if err := stream.Reduce(ctx, env.Pool, r, h.records, sides[i].add); err != nil {
+			return Result{}, err
+		}
+	}
+	result := Result{keep: keep}
+	var mutex sync.Mutex
+	err := env.Pool.Each(ctx, buckets, func(bucket int) error {
+		leftRecords, leftErr := sides[0].sorted(bucket)
+		rightRecords, rightErr := sides[1].sorted(bucket)
+		found := Result{keep: keep}
+		found.match(leftRecords, rightRecords)
+		mutex.Lock()
+		defer mutex.Unlock()
+		result.merge(found)
+		return errors.Join(leftErr, rightErr)
+	})
+	return result, err
+}
+
+type hasher struct {
+	keys  []int
+	seeds [2]rowhash.Seed
+}
+
+func (h hasher) records(batch arrow.RecordBatch, firstRow int64) ([]record, error) {
+	var keys, others []arrow.Array
+	for i, values := range batch.Columns() {
+		if slices.Contains(h.keys, i) {
+			keys = append(keys, values)
+		} else {
+			others = append(others, values)
+		}
+	}
+	records := make([]record, batch.NumRows())
+	high, low := h.seeds[0].Rows(keys, len(records)), h.seeds[1].Rows(keys, len(records))
+	for i, value := range h.seeds[0].Rows(others, len(records)) {
+		records[i] = record{key: [2]uint64{high[i], low[i]}, value: value, row: firstRow + int64(i)}
+	}
+	return records, nil
+}
+
+// side is the records of one table. Past a limit, they move to disk.
+type side struct {
+	held     [buckets][]record
+	count    int
+	limit    int
+	file     spill.File
+	segments [buckets][]spill.Segment
+}
+
+func (s *side) add(records []record) error {
+	for _, r := range records {
+		bucket := r.key[0] >> (64 - bucketBits)
+		s.held[bucket] = append(s.held[bucket], r)
+	}
+	if s.count += len(records); s.count < s.limit {
+		return nil
+	}
+	for bucket, held := range &s.held {
+		if len(held) == 0 {
+			continue
+		}
+		segment, err := s.file.Append(column.Cast[byte](held))
+		if err != nil {
+			return err
+		}
+		s.segments[bucket], s.held[bucket] = append(s.segments[bucket], segment), held[:0]
+	}
+	s.count = 0
+	return nil
+}
+
+func (s *side) sorted(bucket int) ([]record, error) {
+	count := len(s.held[bucket])
+	for _, segment := range s.segments[bucket] {
+		count += int(segment.Size / recordBytes)
+	}
+	records := append(make([]record, 0, count), s.held[bucket]...)
+	for _, segment := range s.segments[bucket] {
+		start := len(records)
+		records = records[:start+int(segment.Size/recordBytes)]
+		if _, err := io.ReadFull(s.file.Open(segment), column.Cast[byte](records[start:])); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(records, func(a, b record) int {
+		if order := compareKeys(a, b); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.value, b.value), compareRows(a, b))
+	})
+	return records, nil
+}
+
+func compareKeys(a, b record) int {
+	if a.key[0] != b.key[0] {
+		return cmp.Compare(a.key[0], b.key[0])
+	}
+	return cmp.Compare(a.key[1], b.key[1])
+}
+
+func compareRows(a, b record) int { return cmp.Compare(a.row, b.row) }
+
+// match walks two sorted buckets a key at a time.
+func (r *Result) match(left, right []record) {
+	for len(left) > 0 || len(right) > 0 {
+		var next record
+		if len(right) == 0 || len(left) > 0 && compareKeys(left[0], right[0]) < 0 {
+			next = left[0]
+		} else {
+			next = right[0]
+		}
+		l, k := runLength(left, next), runLength(right, next)
+		r.matchKey(withoutEqual(left[:l], right[:k]))
+		left, right = left[l:], right[k:]
+	}
+}
+
+func runLength(records []record, like record) (n int) {
+	for n < len(records) && records[n].key == like.key {
+		n++
+	}
+	return n
+}
+
+// withoutEqual drops, in place, the pairs of records that have the same value.
+func withoutEqual(left, right []record) (leftOver, rightOver []record) {
+	leftOver, rightOver = left[:0], right[:0]
+	for len(left) > 0 && len(right) > 0 {
+		switch cmp.Compare(left[0].value, right[0].value) {
+		case -1:
+			leftOver, left = append(leftOver, left[0]), left[1:]
+		case 1:
+			rightOver, right = append(rightOver, right[0]), right[1:]
+		default:
+			left, right = left[1:], right[1:]
+		}
+	}
+	return append(leftOver, left...), append(rightOver, right...)
+}
+
+// matchKey pairs, in file order, the unequal rows of one key.
+func (r *Result) matchKey(left, right []record) {
+	if len(left) > 1 || len(right) > 1 {
+		slices.SortFunc(left, compareRows)
+		slices.SortFunc(right, compareRows)
+	}
+	for i := range max(len(left), len(right)) {
+		pair := Pair{Absent, Absent}
+		if i < len(left) {
+			pair.Left = left[i].row
+		}
+		if i < len(right) {
+			pair.Right = right[i].row
+		}
+		r.add(pair)
+	}
+}

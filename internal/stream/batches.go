@@ -1,0 +1,106 @@
+package stream
+
+import (
+	"context"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+)
+
+// Held is a reader of batches that are in memory.
+type Held struct {
+	schema  *arrow.Schema
+	batches []arrow.RecordBatch
+}
+
+// Last reads r to its end, and holds at most its last n rows.
+func Last(ctx context.Context, r core.Reader, n int64) (*Held, error) {
+	held := &Held{schema: r.Schema()}
+	var rows int64
+	for batch, err := range core.Batches(ctx, r) {
+		if err != nil {
+			held.Close()
+			return nil, err
+		}
+		batch.Retain()
+		held.batches = append(held.batches, batch)
+		for rows += batch.NumRows(); rows > n; {
+			rows -= held.drop(rows - n)
+		}
+	}
+	return held, nil
+}
+
+// drop removes up to limit rows of the first batch, and returns how many.
+func (h *Held) drop(limit int64) int64 {
+	first := h.batches[0]
+	defer first.Release()
+	if first.NumRows() <= limit {
+		h.batches = h.batches[1:]
+		return first.NumRows()
+	}
+	h.batches[0] = first.NewSlice(limit, first.NumRows())
+	return limit
+}
+
+// Batches are those not yet read. They stay the reader's.
+func (h *Held) Batches() []arrow.RecordBatch { return h.batches }
+
+// NumRows counts the rows not yet read.
+func (h *Held) NumRows() (rows int64) {
+	for _, batch := range h.batches {
+		rows += batch.NumRows()
+	}
+	return rows
+}
+
+// Schema implements [core.Reader].
+func (h *Held) Schema() *arrow.Schema { return h.schema }
+
+func (h *Held) Read(context.Context) (arrow.RecordBatch, error) {
+	if len(h.batches) == 0 {
+		return nil, io.EOF
+	}
+	batch := h.batches[0]
+	h.batches = h.batches[1:]
+	return batch, nil
+}
+
+// Close implements [core.Reader].
+func (h *Held) Close() error {
+	column.ReleaseAll(h.batches)
+	h.batches = nil
+	return nil
+}
+
+// Pick returns a batch of some of another's columns, under the given schema.
+func Pick(batch arrow.RecordBatch, schema *arrow.Schema, indexes []int) arrow.RecordBatch {
+	columns := make([]arrow.Array, len(indexes))
+	for i, index := range indexes {
+		columns[i] = batch.Column(index)
+	}
+	return array.NewRecordBatch(schema, columns, batch.NumRows())
+}
+
+// Take returns a batch of some of another's rows.
+func Take(allocator memory.Allocator, batch arrow.RecordBatch, rows []int32) (arrow.RecordBatch, error) {
+	return Build(batch.Schema(), len(rows), func(i int) (arrow.Array, error) { return column.Take(allocator, batch.Column(i), rows) })
+}
+
+// Build makes a batch of the columns that makeColumn returns.
+func Build(schema *arrow.Schema, rows int, makeColumn func(i int) (arrow.Array, error)) (arrow.RecordBatch, error) {
+	columns := make([]arrow.Array, schema.NumFields())
+	for i := range columns {
+		var err error
+		if columns[i], err = makeColumn(i); err != nil {
+			column.ReleaseAll(columns[:i])
+			return nil, &core.DataError{Column: schema.Field(i).Name, Err: err}
+		}
+	}
+	return column.NewBatch(schema, columns, rows), nil
+}

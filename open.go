@@ -1,0 +1,111 @@
+package rugo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/dataset"
+	"github.com/rugo/rugo/internal/input"
+)
+
+// Open opens a file, or a folder or glob as one table. The format is told by
+// magic bytes, then by extension, then by content.
+func Open(ctx context.Context, path string, options Options) (*Table, error) {
+	return onlyReading(newJob(options).open(ctx, path))
+}
+
+// OpenReader opens a stream. It is copied to a temporary file as it is read, so
+// that inference is as exact as for a file. The name appears in messages, and
+// its extension helps to tell the format.
+func OpenReader(ctx context.Context, name string, r io.Reader, options Options) (*Table, error) {
+	j := newJob(options)
+	return onlyReading(j.openEntries(ctx, name, []dataset.Entry{{Path: "-", Size: core.Unknown}}, func(opener input.Opener) (*input.Input, error) {
+		return opener.Stream(ctx, name, r)
+	}))
+}
+
+// OpenBytes opens a file that is in memory, named as for [OpenReader].
+func OpenBytes(ctx context.Context, name string, content []byte, options Options) (*Table, error) {
+	return OpenSource(ctx, source.Bytes(name, content), options)
+}
+
+// OpenSource opens anything that can be read at an offset; see [source.ReaderAt].
+func OpenSource(ctx context.Context, src core.Source, options Options) (*Table, error) {
+	entries := []dataset.Entry{{Path: "-", Size: src.KnownSize()}}
+	return onlyReading(newJob(options).openEntries(ctx, src.Name(), entries, func(opener input.Opener) (*input.Input, error) {
+		return opener.Source(ctx, src)
+	}))
+}
+
+// onlyReading refuses the options that only a writer could have taken.
+func onlyReading(t *Table, err error) (*Table, error) {
+	if err != nil {
+		return nil, err
+	}
+	if err := t.job.checkOptionsTaken("reading " + t.Format().Name); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// stdinName stands for "-" in messages.
+const stdinName = "standard input"
+
+func (j *job) open(ctx context.Context, path string) (*Table, error) {
+	entries, err := dataset.List(path)
+	if err != nil {
+		return nil, err
+	}
+	return j.openEntries(ctx, path, entries, j.openStdin(ctx))
+}
+
+func (j *job) openStdin(ctx context.Context) func(input.Opener) (*input.Input, error) {
+	return func(opener input.Opener) (*input.Input, error) {
+		if j.Stdin == nil {
+			return nil, errors.New(`the path "-" needs Options.Stdin`)
+		}
+		return opener.Stream(ctx, stdinName, j.Stdin)
+	}
+}
+
+// openEntries calls openDash for the entry "-".
+func (j *job) openEntries(
+	ctx context.Context, name string, entries []dataset.Entry, openDash func(input.Opener) (*input.Input, error),
+) (*Table, error) {
+	if err := checkDistinct("columns", j.Columns); err != nil {
+		return nil, err
+	}
+	from, err := j.namedFormat(ctx, "from", j.From)
+	if err != nil {
+		return nil, err
+	}
+	if !j.progress.spansTables {
+		j.progress.expect(entries...)
+	}
+	t := &Table{name: name, job: j, inputs: &inputs{
+		job: j, entries: entries, openDash: openDash, streams: map[string]*input.Input{},
+		opener: input.Opener{Formats: j.Formats, Format: from, TempDir: j.TempDir, Watch: j.progress.watch},
+	}}
+	if t.file, err = t.inputs.open(ctx, nil); err != nil {
+		return nil, errors.Join(err, t.inputs.close())
+	}
+	return t, nil
+}
+
+func checkDistinct(option string, names []string) error {
+	if names != nil && len(names) == 0 {
+		return &core.OptionError{Name: option, Err: errors.New("names no column")}
+	}
+	seen := map[string]bool{}
+	for _, name := range names {
+		if seen[name] {
+			return &core.OptionError{Name: option, Err: fmt.Errorf("%q is named twice", name)}
+		}
+		seen[name] = true
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package rugo
+
+import (
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/filter"
+	"github.com/rugo/rugo/internal/dataset"
+	"github.com/rugo/rugo/internal/input"
+	"github.com/rugo/rugo/internal/output"
+)
+
+// Options say what to read, how to write, and with which resources.
+type Options struct {
+	// Columns picks top-level columns, in the order given; nil is all of them.
+	Columns []string
+	// Where keeps the rows that satisfy every predicate.
+	Where []core.Predicate
+	// Stated gives types to the columns of text files, in place of inference.
+	Stated core.StatedTypes
+	// Spelled yields the values of a text file as it spells them, 1.50 rather
+	// than 1.5, in string columns for which [core.IsSpelled] is true.
+	Spelled bool
+	// Union lets the files of one table differ: columns are matched by name,
+	// gaps are null, and types are widened where nothing is lost.
+	Union bool
+	// FilenameColumn adds a column of this name, with the path of each row's file.
+	FilenameColumn string
+
+	// From and To name the formats, in place of detection.
+	From, To string
+	// Format holds options of the formats, by the names that `rugo formats`
+	// lists. A name that both formats take is the reader's, and [WriteOption]
+	// gives the writer's. One that neither takes is an error.
+	Format core.Options
+	// Defaults, if set, supplies the options of a format that Format leaves unset.
+	Defaults func(core.Descriptor) (read, write core.Options, err error)
+	// Formats is where formats are looked up; nil is [Builtins].
+	Formats *core.Registry
+
+	// Overwrite allows an existing output to be replaced.
+	Overwrite bool
+	// Verify reads each output back, and compares it with what was read from the
+	// source, before the output takes its name.
+	Verify bool
+
+	// Threads limits parallel work; zero is every core.
+	Threads int
+	// Memory is the budget in bytes for data in flight; zero is 256 MiB. Neither
+	// it nor Threads changes a byte of output.
+	Memory int64
+	// Allocator holds the batches. A [column.Recycler] makes reading faster, for
+	// a caller that uses no value after releasing its batch.
+	Allocator memory.Allocator
+	// TempDir holds spool files; "" is the system's folder.
+	TempDir string
+	// Stdin and Stdout are what the path "-" means.
+	Stdin  io.Reader
+	Stdout io.Writer
+
+	// Note receives each remark once, such as that a title line was skipped.
+	Note func(core.Note)
+	// Reject receives the bad rows of text files, which are otherwise errors.
+	Reject func(core.RejectedRow)
+	// Progress hears how many bytes of input the current pass has read. The
+	// total may be [core.Unknown]. No two of these callbacks run at once.
+	Progress func(done, total int64)
+}
+
+// WriteOption is the name in [Options.Format] that reaches only the writer.
+func WriteOption(name string) string { return "out-" + name }
+
+// ParseWhere reads conditions such as `fare >= 10` and `tip is null`.
+func ParseWhere(conditions ...string) (predicates []core.Predicate, err error) {
+	for _, condition := range conditions {
+		predicate, err := filter.Parse(condition)
+		if err != nil {
+			return nil, err
+		}
+		predicates = append(predicates, predicate)
+	}
+	return predicates, nil
+}
+
+var (
+	// ErrExists is an output that is there already, without [Options.Overwrite].
+	ErrExists = output.ErrExists
+	// ErrRemote is a path such as s3://bucket/key.
+	ErrRemote = input.ErrRemote
+)
+
+// MismatchError is a file whose columns do not fit the other files of its table.
+type MismatchError = dataset.MismatchError
