@@ -129,16 +129,6 @@ func forTerminal(sink io.Writer, e encoding) (io.Writer, error) {
 type printableWriter struct{ terminal io.Writer }
 
 func (w printableWriter) Write(content []byte) (int, error) {
-	var printable strings.Builder
-	for rest := string(content); rest != ""; {
-		end := strings.IndexAny(rest, "\t\n")
-		if end < 0 {
-			printable.WriteString(text.Printable(rest))
-			break
-		}
-		printable.WriteString(text.Printable(rest[:end]) + rest[end:end+1])
-		rest = rest[end+1:]
-	}
-	_, err := io.WriteString(w.terminal, printable.String())
+	_, err := io.WriteString(w.terminal, text.PrintableLines(string(content)))
 	return len(content), err
 }

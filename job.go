@@ -119,7 +119,7 @@ func (j *job) writeOptions(format core.Descriptor) (core.Options, error) {
 		return nil, err
 	}
 	for _, option := range format.WriteOptions {
-		for _, name := range []string{option.Name, WriteOption(option.Name)} {
+		for _, name := range []string{option.Name, core.ForWriter(option.Name)} {
 			if j.Format.Has(name) && !j.readerTook[name] {
 				options[option.Name], j.writerTook[name] = j.Format[name], true
 			}

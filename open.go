@@ -41,6 +41,22 @@ func OpenSource(ctx context.Context, src core.Source, options Options) (*Table, 
 	}))
 }
 
+// OpenPair opens two tables to compare. An option need suit only one of their formats.
+func OpenPair(ctx context.Context, leftPath, rightPath string, options Options) (left, right *Table, err error) {
+	if leftPath == "-" && rightPath == "-" {
+		return nil, nil, errors.New("standard input can be only one of the two")
+	}
+	j := newJob(options)
+	j.progress.report = nil // one bar cannot show two files
+	if left, err = j.open(ctx, leftPath); err != nil {
+		return nil, nil, err
+	}
+	if right, err = onlyReading(j.open(ctx, rightPath)); err != nil {
+		return nil, nil, errors.Join(err, left.Close())
+	}
+	return left, right, nil
+}
+
 // onlyReading refuses the options that only a writer could have taken.
 func onlyReading(t *Table, err error) (*Table, error) {
 	if err != nil {

@@ -32,7 +32,7 @@ type Options struct {
 	// From and To name the formats, in place of detection.
 	From, To string
 	// Format holds options of the formats, by the names that `rugo formats`
-	// lists. A name that both formats take is the reader's, and [WriteOption]
+	// lists. A name that both formats take is the reader's, and [core.ForWriter]
 	// gives the writer's. One that neither takes is an error.
 	Format core.Options
 	// Defaults, if set, supplies the options of a format that Format leaves unset.
@@ -68,9 +68,6 @@ type Options struct {
 	// total may be [core.Unknown]. No two of these callbacks run at once.
 	Progress func(done, total int64)
 }
-
-// WriteOption is the name in [Options.Format] that reaches only the writer.
-func WriteOption(name string) string { return "out-" + name }
 
 // ParseWhere reads conditions such as `fare >= 10` and `tip is null`.
 func ParseWhere(conditions ...string) (predicates []core.Predicate, err error) {

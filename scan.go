@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/filter"
 	"github.com/rugo/rugo/internal/stream"
 )
@@ -97,29 +96,45 @@ func (t *Table) scanFiltered(ctx context.Context, req request) (core.Reader, err
 }
 
 // prune leaves out the row groups that statistics rule out.
-func (t *Table) prune(ctx context.Context, scan *core.Scan) error {
-	groups, err := t.file.RowGroups(ctx, filter.Columns(scan.Where))
-	if errors.Is(err, errors.ErrUnsupported) {
+func (t *Table) prune(ctx context.Context, scan *core.Scan) (err error) {
+	if t.possible == nil {
+		if t.possible, err = t.possibleGroups(ctx); errors.Is(err, errors.ErrUnsupported) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if scan.RowGroups == nil {
+		scan.RowGroups = t.possible
 		return nil
-	} else if err != nil {
-		return err
+	}
+	scan.RowGroups = slices.DeleteFunc(slices.Clone(scan.RowGroups), func(group int) bool {
+		_, possible := slices.BinarySearch(t.possible, group)
+		return !possible
+	})
+	return nil
+}
+
+func (t *Table) possibleGroups(ctx context.Context) ([]int, error) {
+	groups, err := t.file.RowGroups(ctx, filter.Columns(t.job.Where))
+	if err != nil {
+		return nil, err
 	}
 	schema, err := t.file.Schema(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	bound, err := filter.Bind(schema, scan.Where)
+	bound, err := filter.Bind(schema, t.job.Where)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	kept := []int{}
+	possible := []int{}
 	for i, group := range groups {
-		if _, asked := slices.BinarySearch(scan.RowGroups, i); (asked || scan.RowGroups == nil) && !bound.Excludes(group) {
-			kept = append(kept, i)
+		if !bound.Excludes(group) {
+			possible = append(possible, i)
 		}
 	}
-	scan.RowGroups = kept
-	return nil
+	return possible, nil
 }
 
 // wideReader yields the wanted columns, and among or after them typed ones.

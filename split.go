@@ -33,8 +33,8 @@ type Splitting struct {
 
 // Part is one file that [Split] wrote.
 type Part struct {
-	Path    string
-	NumRows int64
+	Path    string `json:"path"`
+	NumRows int64  `json:"num_rows"`
 }
 
 // Split writes a table as several files, which appear together or not at all.

@@ -20,6 +20,8 @@ type Table struct {
 	job    *job
 	inputs *inputs
 	file   dataset.Member
+	// possible lists, once known, the row groups that Where does not rule out.
+	possible []int
 }
 
 // Name is the path that the table was opened by.

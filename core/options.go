@@ -102,6 +102,32 @@ func (s OptionSet) Resolve(given Options) (Options, error) {
 	return resolved, nil
 }
 
+// ForWriter is the name of an option that reaches only the writer, where the
+// reader has an option of the same name.
+func ForWriter(name string) string { return "out-" + name }
+
+// KeyedOption is an option with the key that tells it from its format's others.
+type KeyedOption struct {
+	Option
+	Key    string
+	Writes bool
+}
+
+// Options lists the format's options for reading and then for writing.
+func (d Descriptor) Options() (all []KeyedOption) {
+	for _, option := range d.ReadOptions {
+		all = append(all, KeyedOption{Option: option, Key: option.Name})
+	}
+	for _, option := range d.WriteOptions {
+		key := option.Name
+		if _, shared := d.ReadOptions.Find(key); shared {
+			key = ForWriter(key)
+		}
+		all = append(all, KeyedOption{Option: option, Key: key, Writes: true})
+	}
+	return all
+}
+
 // Options holds values by option name. Its getters are for options that
 // [OptionSet.Resolve] has checked, and give the zero value for an unset one.
 type Options map[string][]string

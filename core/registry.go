@@ -72,6 +72,11 @@ func (r *Registry) loadAll(ctx context.Context) (loaded []Format) {
 	return loaded
 }
 
+// Lists reports whether a format or an offer has the name. It loads nothing.
+func (r *Registry) Lists(name string) bool {
+	return named(r.formats, name) != nil || slices.ContainsFunc(r.offers(), func(o *offer) bool { return o.Name == name })
+}
+
 // Offered loads the offer that has the name. It returns nil if there is none.
 func (r *Registry) Offered(ctx context.Context, name string) (Format, error) {
 	for _, o := range r.offers() {

@@ -10,8 +10,15 @@ import (
 
 // Printable makes text safe for a terminal. Control characters, marks that
 // reorder text and bytes that are not UTF-8 become escapes such as \n and \x1b.
-func Printable(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
+func Printable(s string) string { return escapeFor(s, isControl) }
+
+// PrintableLines is [Printable] for text that is laid out by tabs and line feeds.
+func PrintableLines(s string) string {
+	return escapeFor(s, func(r rune) bool { return r != '\t' && r != '\n' && isControl(r) })
+}
+
+func escapeFor(s string, unsafe func(rune) bool) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
 		return s
 	}
 	var out strings.Builder
@@ -20,7 +27,7 @@ func Printable(s string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, `\x%02x`, s[0])
-		case isControl(r):
+		case unsafe(r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteString(s[:size])

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -16,6 +17,11 @@ import (
 type Held struct {
 	schema  *arrow.Schema
 	batches []arrow.RecordBatch
+}
+
+// Of returns a reader of one batch, which it takes over.
+func Of(batch arrow.RecordBatch) *Held {
+	return &Held{schema: batch.Schema(), batches: []arrow.RecordBatch{batch}}
 }
 
 // Last reads r to its end, and holds at most its last n rows.
@@ -77,6 +83,43 @@ func (h *Held) Close() error {
 	h.batches = nil
 	return nil
 }
+
+// Lookahead is a reader whose first batches can be looked at before they are read.
+type Lookahead struct {
+	Held
+	rest core.Reader
+	err  error
+}
+
+// NewLookahead takes over r.
+func NewLookahead(r core.Reader) *Lookahead { return &Lookahead{Held: Held{schema: r.Schema()}, rest: r} }
+
+// Fill reads ahead until it has so many rows or bytes. The batches stay the reader's.
+func (l *Lookahead) Fill(ctx context.Context, rows, bytes int64) ([]arrow.RecordBatch, error) {
+	for rows > 0 && bytes > 0 {
+		var batch arrow.RecordBatch
+		if batch, l.err = l.rest.Read(ctx); IsEnd(l.err) {
+			break
+		} else if l.err != nil {
+			return nil, l.err
+		}
+		l.batches, rows, bytes = append(l.batches, batch), rows-batch.NumRows(), bytes-column.BatchSize(batch)
+	}
+	return l.batches, nil
+}
+
+func (l *Lookahead) Read(ctx context.Context) (arrow.RecordBatch, error) {
+	if len(l.batches) > 0 {
+		return l.Held.Read(ctx)
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	return l.rest.Read(ctx)
+}
+
+// Close closes the reader.
+func (l *Lookahead) Close() error { return errors.Join(l.Held.Close(), l.rest.Close()) }
 
 // Pick returns a batch of some of another's columns, under the given schema.
 func Pick(batch arrow.RecordBatch, schema *arrow.Schema, indexes []int) arrow.RecordBatch {

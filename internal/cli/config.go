@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (v verbs) settings() *cobra.Command {
+	return v.verb(&cobra.Command{
+		Use:   "config",
+		Short: "Show each setting and where it came from",
+		Long: `Show each setting and where it came from. A flag beats a variable, which beats
+the configuration file, which beats the default.`,
+		Example: "rugo config\nRUGO_PARQUET_COMPRESSION=snappy rugo config --threads 4",
+	}, 0, 0, func(command *cobra.Command, _ []string) error {
+		settings := slices.Clone(v.config.General)
+		for _, format := range v.formats.All(command.Context()) {
+			own, err := v.config.Format(format.Describe())
+			if err != nil {
+				return err
+			}
+			settings = append(settings, own...)
+		}
+		type shown struct {
+			Key    string `json:"key"`
+			Value  string `json:"value"`
+			Source string `json:"source"`
+		}
+		var (
+			objects []shown
+			rows    [][]string
+		)
+		for _, s := range settings {
+			value := strings.Join(s.Values, ", ")
+			objects, rows = append(objects, shown{s.Key, value, s.Origin}), append(rows, []string{s.Key, value, s.Origin})
+		}
+		if v.json {
+			return v.printJSON(map[string]any{"settings": objects})
+		}
+		return v.printTable([]string{"key", "value", "source"}, rows)
+	})
+}

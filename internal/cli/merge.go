@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rugo/rugo"
+)
+
+func (v verbs) merge() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "merge SOURCE... DEST",
+		Short: "Join files end to end",
+		Long:  "Join files end to end. Their columns must match in name, order and type, unless --union is given.",
+		Example: `rugo merge day1.parquet day2.parquet month.parquet
+rugo merge --union --filename-column file 'exports/*.csv' all.parquet`,
+	}
+	flags := v.reading(command).withFiles()
+	return v.verb(command, 2, math.MaxInt, func(_ *cobra.Command, args []string) error {
+		sources, dest := args[:len(args)-1], args[len(args)-1]
+		v.writesFile = !isStdout(dest)
+		return flags.run(func(ctx context.Context, options rugo.Options) error {
+			done, err := rugo.Merge(ctx, sources, dest, options)
+			if err != nil {
+				return err
+			}
+			out := v.summaryStream(done)
+			if !v.json {
+				return v.summarised(v.fprintf(out, "merged %s (%d rows) -> %s\n", counted(len(done.Sources), "file"), done.NumRows, dest))
+			}
+			return v.summarised(v.fprintJSON(out, struct {
+				Sources []string `json:"sources"`
+				Dest    string   `json:"dest"`
+				NumRows int64    `json:"num_rows"`
+			}{done.Sources, dest, done.NumRows}))
+		})
+	})
+}

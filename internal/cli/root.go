@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rugo/rugo/core"
+)
+
+// version is set by the linker in a release.
+var version string
+
+func versionLine() string {
+	built := version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = cmp.Or(built, info.Main.Version)
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", strings.Trim(cmp.Or(built, "devel"), "()"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// verbs builds the commands, with the flags and views of some formats.
+type verbs struct {
+	*app
+	known []core.Descriptor
+}
+
+func (a *app) newRoot(formats []core.Format) *cobra.Command {
+	v := verbs{app: a}
+	for _, format := range formats {
+		v.known = append(v.known, format.Describe())
+	}
+	if a.program == mosaicProgram {
+		return v.mosaic()
+	}
+	root := v.rugo()
+	root.Version, root.SilenceErrors, root.SilenceUsage = versionLine(), true, true
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.PersistentFlags().AddFlagSet(a.general)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if is[*pflag.NotExistError](err) {
+			err = unknownWord{err}
+		}
+		return usageError{err}
+	})
+	root.SetUsageFunc(printUsage)
+	return root
+}
+
+func (v verbs) rugo() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "rugo VERB",
+		Short: "Convert and inspect tabular files",
+		Long: `rugo converts and inspects Parquet, CSV, JSON, Mosaic and Arrow files, and any
+format that has a plugin. A FILE may also be a folder, a quoted glob, or - for
+standard input.`,
+		Example: `rugo convert trips.csv trips.parquet
+rugo head -n 3 -c fare,tip --where 'fare > 100' trips.parquet
+rugo schema --explain trips.csv`,
+	}
+	requireVerb(root)
+	addGroup(root, "Looking at a file:", v.info(), v.schema(), v.columns(), v.count(), v.head(), v.tail(), v.cat(), v.describe(), v.inspect(), v.diff())
+	addGroup(root, "Making files:", v.convert(), v.merge(), v.split())
+	addGroup(root, "Setting up:", v.formatList(), v.plugins(), v.settings(), v.mosaic())
+	addGroup(root, "Views of a format's insides:", v.views(root)...)
+	root.SetHelpCommandGroupID("Setting up:")
+	root.SetCompletionCommandGroupID("Setting up:")
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// requireVerb makes a missing or unknown verb a usage error.
+func requireVerb(parent *cobra.Command) {
+	parent.Args, parent.SuggestionsMinimumDistance = cobra.ArbitraryArgs, 2
+	parent.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			_ = command.Usage()
+			return exitStatus(exitUsage)
+		}
+		problem := fmt.Sprintf("no verb %q", args[0])
+		if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+			problem += fmt.Sprintf(" (did you mean %s?)", near[0])
+		}
+		return usageError{unknownWord{errors.New(problem)}}
+	}
+}
+
+// verb completes a command that takes from least to most arguments.
+func (a *app) verb(command *cobra.Command, least, most int, run func(command *cobra.Command, args []string) error) *cobra.Command {
+	command.Args = func(command *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usagef("usage: %s %s", command.Parent().CommandPath(), command.Use)
+		}
+		return nil
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := a.start(); err != nil {
+			return err
+		}
+		return run(command, args)
+	}
+	return command
+}
+
+// printUsage lists flags in groups, since a verb has those of every format too.
+func printUsage(command *cobra.Command) error {
+	var usage strings.Builder
+	fmt.Fprintf(&usage, "Usage:\n  %s\n", command.UseLine())
+	if len(command.Aliases) > 0 {
+		fmt.Fprintf(&usage, "\nAlso called:\n  %s\n", strings.Join(command.Aliases, ", "))
+	}
+	if command.HasExample() {
+		fmt.Fprintf(&usage, "\nExamples:\n  %s\n", strings.ReplaceAll(command.Example, "\n", "\n  "))
+	}
+	for _, group := range slices.Concat(command.Groups(), []*cobra.Group{{Title: "Verbs:"}}) {
+		title := "\n" + group.Title + "\n"
+		for _, verb := range command.Commands() {
+			if verb.GroupID == group.ID && !verb.Hidden {
+				fmt.Fprintf(&usage, "%s  %-12s %s\n", title, verb.Name(), verb.Short)
+				title = ""
+			}
+		}
+	}
+	width := cmp.Or(terminalWidth(command.OutOrStdout()), 100)
+	for _, title := range []string{"Flags:", readingFlags, writingFlags} {
+		group := pflag.NewFlagSet(title, pflag.ContinueOnError)
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if append(flag.Annotations[flagGroup], "Flags:")[0] == title {
+				group.AddFlag(flag)
+			}
+		})
+		if group.HasAvailableFlags() {
+			fmt.Fprintf(&usage, "\n%s\n%s", title, group.FlagUsagesWrapped(width))
+		}
+	}
+	if command.HasAvailableInheritedFlags() {
+		fmt.Fprintf(&usage, "\nFlags of every verb:\n%s", command.InheritedFlags().FlagUsagesWrapped(width))
+	}
+	_, err := fmt.Fprint(command.OutOrStderr(), usage.String())
+	return err
+}

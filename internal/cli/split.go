@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rugo/rugo"
+	"github.com/rugo/rugo/core"
+)
+
+func (v verbs) split() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "split SOURCE",
+		Short: "Cut a file into parts, by rows, size or value",
+		Long:  "Cut a file into parts, by rows, size or value. The parts appear together or not at all.",
+		Example: `rugo split trips.parquet --rows 100000
+rugo split trips.csv --size 128MB --format parquet --out-dir parts
+rugo split trips.parquet --by vendor,payment --out-dir lake`,
+	}
+	var (
+		how rugo.Splitting
+		by  []string
+	)
+	command.Flags().Int64Var(&how.Rows, "rows", 0, "put `N` rows in each part")
+	size := command.Flags().String("size", "", "make parts of about `SIZE`, such as 128MB")
+	command.Flags().StringVar(&how.Dir, "out-dir", "", "write the parts in `DIR` (default: beside the source)")
+	flags := v.reading(command).withFiles()
+	flags.columnList(&by, "by", "", "make a Hive folder for each value of these `COLUMNS`")
+	command.Flags().StringVar(&flags.given.To, "format", "", "the same as --to `FORMAT` (default: the source's)")
+	return v.verb(command, 1, 1, func(_ *cobra.Command, args []string) (err error) {
+		if how.By, err = splitNames("by", by); err != nil {
+			return err
+		}
+		if *size != "" {
+			if how.Size, err = core.ParseSize(*size); err != nil {
+				return &core.OptionError{Name: "size", Err: err}
+			}
+		}
+		v.writesFile = true
+		return flags.run(func(ctx context.Context, options rugo.Options) error {
+			parts, err := rugo.Split(ctx, args[0], how, options)
+			if err != nil {
+				return err
+			}
+			return v.summarised(v.printParts(args[0], parts))
+		})
+	})
+}
+
+func (a *app) printParts(source string, parts []rugo.Part) error {
+	if a.json {
+		return a.printJSON(struct {
+			Source  string      `json:"source"`
+			Outputs []rugo.Part `json:"outputs"`
+		}{source, list(parts)})
+	}
+	out := bufio.NewWriter(a.Out)
+	for _, part := range parts {
+		_ = a.fprintf(out, "%s  (%d rows)\n", part.Path, part.NumRows) // Flush reports a failed write
+	}
+	return out.Flush()
+}
