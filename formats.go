@@ -1,8 +1,14 @@
 package rugo
 
-import "github.com/rugo/rugo/core"
+import (
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/formats/jsonl"
+)
 
 // Builtins returns a registry of the formats that are compiled in.
 func Builtins() *core.Registry {
-	return core.NewRegistry()
+	return core.NewRegistry(
+		jsonl.Format{},
+		jsonl.Format{Array: true},
+	)
 }

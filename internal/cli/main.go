@@ -63,6 +63,9 @@ func Main(program string) int {
 
 // Run runs one command line, and returns its exit status.
 func Run(ctx context.Context, program string, args []string, streams Streams) int {
+	if program != mosaicProgram && len(args) > 0 && args[0] == mosaicProgram {
+		program, args = mosaicProgram, args[1:]
+	}
 	a := newApp(program, streams)
 	err := pipeline.Safely(func() error { return a.execute(ctx, args) })
 	a.close()
