@@ -3,6 +3,7 @@ package rugo
 import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/formats/jsonl"
+	"github.com/rugo/rugo/formats/mosaic"
 )
 
 // Builtins returns a registry of the formats that are compiled in.
@@ -10,5 +11,6 @@ func Builtins() *core.Registry {
 	return core.NewRegistry(
 		jsonl.Format{},
 		jsonl.Format{Array: true},
+		mosaic.Format{},
 	)
 }

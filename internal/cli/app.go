@@ -46,6 +46,9 @@ type app struct {
 
 func newApp(program string, streams Streams) *app {
 	a := &app{Streams: streams, program: program, failure: exitFailure, errorPrefix: program + ": "}
+	if program == mosaicProgram {
+		a.errorPrefix = "error: "
+	}
 	a.messages = newMessages(streams.Err)
 	a.general = pflag.NewFlagSet(program, pflag.ContinueOnError)
 	a.general.BoolVar(&a.json, "json", false, "print JSON")

@@ -18,6 +18,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/cli/mosaiccmd"
 	"github.com/rugo/rugo/plugins"
 )
 
@@ -97,6 +98,9 @@ func (a *app) report(err error) int {
 		return 0
 	}
 	a.printError(err)
+	if a.program == mosaicProgram {
+		return mosaiccmd.ExitStatus(err)
+	}
 	if is[usageError](err) || is[*config.Error](err) || is[*core.OptionError](err) {
 		return exitUsage
 	}

@@ -4,16 +4,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rugo/rugo"
+	"github.com/rugo/rugo/internal/cli/mosaiccmd"
 )
 
 const mosaicProgram = "mosaic"
 
 func (v verbs) mosaic() *cobra.Command {
-	return &cobra.Command{Use: mosaicProgram}
+	return mosaiccmd.New(v.mosaicOptions)
 }
 
 // mosaicOptions gives the mosaic command the settings, which it has no flags for.
-func (a *app) mosaicOptions(*cobra.Command) (rugo.Options, error) {
+func (a *app) mosaicOptions(command *cobra.Command) (rugo.Options, error) {
+	a.writesFile = command.Name() == "convert"
 	if err := a.start(); err != nil {
 		return rugo.Options{}, err
 	}
