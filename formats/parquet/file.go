@@ -1,0 +1,149 @@
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/formats/parquet/internal/decode"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/formats/parquet/internal/scan"
+	"github.com/rugo/rugo/formats/parquet/internal/tree"
+)
+
+// file implements [core.File].
+type file struct {
+	core.NoMetadata
+	src    core.Source
+	env    core.Env
+	size   int64
+	footer meta.FileMetaData
+	pages  decode.File
+	// numRows sums the row groups, since the footer's own total can be wrong.
+	numRows int64
+	// columns have the types of the file's own schema, and table those restored.
+	columns []*tree.Node
+	table   func() *table
+}
+
+// A file ends with the length of its footer and the magic.
+const trailerSize = 4 + len(meta.Magic)
+
+func openFile(src core.Source, env core.Env, options core.Options) (_ *file, err error) {
+	f := &file{src: src, env: env, pages: decode.File{Source: src}}
+	if f.size, err = src.Size(); err != nil {
+		return nil, err
+	}
+	if err = f.readFooter(); err != nil {
+		return nil, err
+	}
+	if f.columns, err = tree.Build(f.footer.Schema, f.int96Unit(options)); err != nil {
+		return nil, err
+	}
+	for i, group := range f.footer.RowGroups {
+		if group.Columns.Len() != leafCount(f.columns) || group.NumRows < 0 || group.NumRows > math.MaxInt64-f.numRows {
+			return nil, fmt.Errorf("damaged footer: row group %d has %d rows of %d columns", i, group.NumRows, group.Columns.Len())
+		}
+		f.numRows += group.NumRows
+	}
+	f.table = sync.OnceValue(func() *table { return newTable(f.columns, f.footer.KeyValueMetadata, options.Has(int96UnitOption)) })
+	return f, nil
+}
+
+func (f *file) readFooter() error {
+	if f.size < int64(len(meta.Magic)+trailerSize) {
+		return fmt.Errorf("%d bytes are too few for a Parquet file", f.size)
+	}
+	var trailer [trailerSize]byte
+	if err := core.ReadFull(f.src, trailer[:], f.size-int64(trailerSize)); err != nil {
+		return err
+	}
+	length := int64(binary.LittleEndian.Uint32(trailer[:]))
+	f.pages.End = f.size - int64(trailerSize) - length
+	switch magic := string(trailer[4:]); {
+	case magic == meta.EncryptedMagic:
+		return scan.ErrEncrypted
+	case magic != meta.Magic:
+		return errors.New("no Parquet footer: the file is cut short, or is not Parquet")
+	case f.pages.End < int64(len(meta.Magic)):
+		return fmt.Errorf("damaged footer: it claims %d bytes of %d", length, f.size)
+	}
+	encoded := make([]byte, length)
+	if err := core.ReadFull(f.src, encoded, f.pages.End); err != nil {
+		return err
+	}
+	if _, err := meta.Decode(encoded, &f.footer); err != nil {
+		return fmt.Errorf("damaged footer: %w", err)
+	}
+	return nil
+}
+
+// int96Unit is microseconds for Spark, which has nothing finer and often writes
+// dates such as 9999-12-31 that nanoseconds cannot reach.
+func (f *file) int96Unit(options core.Options) arrow.TimeUnit {
+	for _, unit := range []arrow.TimeUnit{arrow.Millisecond, arrow.Microsecond, arrow.Nanosecond} {
+		if options.String(int96UnitOption) == unit.String() {
+			return unit
+		}
+	}
+	if slices.ContainsFunc(f.footer.KeyValueMetadata, func(entry meta.KeyValue) bool {
+		return strings.HasPrefix(entry.Key, "org.apache.spark.")
+	}) {
+		return arrow.Microsecond
+	}
+	return arrow.Nanosecond
+}
+
+// leafCount is the number of the file's leaves up to the last of the columns.
+func leafCount(columns []*tree.Node) (count int) {
+	for _, node := range columns {
+		count = max(count, node.Leaf+node.Leaves)
+	}
+	return count
+}
+
+// group gives access to the chunks of the first so many leaves in a row group.
+func (f *file) group(index, leaves int) *scan.Group {
+	return scan.NewGroup(&f.footer, index, leaves, f.pages.End)
+}
+
+func (f *file) Schema(context.Context) (*arrow.Schema, error) { return f.table().schema, nil }
+func (f *file) NumRows(context.Context) (int64, error)        { return f.numRows, nil }
+func (f *file) Close() error                                  { return nil }
+
+func (f *file) Scan(ctx context.Context, request core.Scan) (core.Reader, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	t, err := f.table().project(request.Columns)
+	if err != nil {
+		return nil, err
+	}
+	config := scan.Config{
+		Env: f.env, Name: f.src.Name(), File: &f.pages, Limit: request.Limit,
+		Columns: t.columns, Stored: t.stored, Plan: t.plan, Schema: t.schema,
+	}
+	indexes, leaves := request.RowGroups, leafCount(t.columns)
+	if indexes == nil {
+		for index := range f.footer.RowGroups {
+			indexes = append(indexes, index)
+		}
+	}
+	for _, index := range indexes {
+		if index < 0 || index >= len(f.footer.RowGroups) {
+			return nil, core.InFile(f.src.Name(), fmt.Errorf("there is no row group %d", index))
+		}
+		if f.footer.RowGroups[index].NumRows > 0 {
+			config.Groups = append(config.Groups, f.group(index, leaves))
+		}
+	}
+	return scan.NewReader(config), nil
+}

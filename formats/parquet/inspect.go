@@ -1,0 +1,166 @@
+package parquet
+
+import (
+	"context"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/formats/parquet/internal/decode"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+)
+
+// inspected is a leaf, with what its chunks have in common.
+type inspected struct {
+	*decode.Column
+	common core.Chunk
+	// plan raises the values of a top-level leaf, if they were lowered.
+	plan *lower.Plan
+}
+
+// inspect returns the leaves of the named columns, and the count for [file.group].
+// Their arrays are left to the garbage collector.
+func (f *file) inspect(columns []string) (leaves []inspected, count int, err error) {
+	t, err := f.table().project(columns)
+	if err != nil {
+		return nil, 0, err
+	}
+	allocator := memory.NewGoAllocator()
+	for i, top := range t.columns {
+		field := t.schema.Field(i)
+		for _, node := range top.AppendLeaves(nil) {
+			leaf := inspected{Column: decode.NewColumn(node, allocator)}
+			leaf.common = core.Chunk{Column: field.Name, Type: field.Type, PhysicalType: node.Element.Type.V.String()}
+			if node != top {
+				leaf.common.Leaf, leaf.common.Type = node.Path(), node.Field.Type
+			} else if t.plan != nil && !arrow.TypeEqual(field.Type, node.Field.Type) {
+				leaf.plan, _ = t.plan.Project([]int{i})
+			}
+			leaves = append(leaves, leaf)
+		}
+	}
+	return leaves, leafCount(t.columns), nil
+}
+
+func (f *file) RowGroups(ctx context.Context, columns []string) ([]core.RowGroup, error) {
+	leaves, count, err := f.inspect(columns)
+	if err != nil {
+		return nil, err
+	}
+	groups := make([]core.RowGroup, len(f.footer.RowGroups))
+	if len(groups) == 0 {
+		return groups, nil
+	}
+	err = f.env.Pool.Each(ctx, len(groups), func(index int) error {
+		group := f.group(index, count)
+		groups[index] = core.RowGroup{NumRows: group.NumRows, Chunks: make([]core.Chunk, len(leaves))}
+		for i := range leaves {
+			chunk, err := group.Chunk(leaves[i].Node)
+			if err != nil {
+				return core.InFile(f.src.Name(), err)
+			}
+			groups[index].Chunks[i] = f.describe(&leaves[i], &chunk.MetaData)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return groups, nil
+}
+
+func (f *file) describe(leaf *inspected, stored *meta.ColumnMetaData) core.Chunk {
+	chunk, statistics := leaf.common, &stored.Statistics
+	chunk.Codec, chunk.HasBloomFilter = stored.Codec.String(), stored.BloomFilterOffset > 0
+	chunk.StoredBytes, chunk.RawBytes = stored.TotalCompressedSize, stored.TotalUncompressedSize
+	for _, encoding := range stored.Encodings {
+		chunk.Encodings = append(chunk.Encodings, encoding.String())
+	}
+	plausible := func(count meta.Optional[int64]) int64 {
+		if !count.Valid || count.V < 0 || count.V > stored.NumValues {
+			return core.Unknown
+		}
+		return count.V
+	}
+	chunk.NullCount, chunk.DistinctCount = plausible(statistics.NullCount), plausible(statistics.DistinctCount)
+	if leaf.Field.Type.ID() == arrow.NULL {
+		chunk.NullCount = stored.NumValues
+	} else if leaf.Defined == 0 {
+		chunk.NullCount = 0
+	}
+	if lowest, highest := f.trustedBounds(leaf, statistics); lowest != nil && highest != nil {
+		chunk.Bounds = leaf.bounds(lowest, highest)
+		chunk.LooseBounds = chunk.Bounds != nil && (isFalse(statistics.IsMinValueExact) || isFalse(statistics.IsMaxValueExact))
+	}
+	return chunk
+}
+
+func isFalse(flag *bool) bool { return flag != nil && !*flag }
+
+// trustedBounds picks the bounds that were found in the order of the leaf's type.
+func (f *file) trustedBounds(leaf *inspected, statistics *meta.Statistics) (lowest, highest []byte) {
+	element, t := leaf.Element, leaf.Field.Type.ID()
+	logical := element.Logical()
+	isBytes := element.Type.V == meta.ByteArray || element.Type.V == meta.FixedLenByteArray
+	switch {
+	case element.Type.V == meta.Int96 || t == arrow.NULL,
+		logical.Interval != nil || logical.Geometry != nil || logical.Geography != nil,
+		element.LogicalType != nil && logical == meta.LogicalType{}:
+		return nil, nil // The type has no order, or none that rugo knows.
+	case isBytes && logical.Decimal != nil && strings.HasPrefix(f.footer.CreatedBy, "parquet-cpp version"):
+		return nil, nil // Before Arrow 4, it compared their bytes as signed.
+	}
+	var order meta.ColumnOrder
+	stated := leaf.Leaf < len(f.footer.ColumnOrders)
+	if stated {
+		order = f.footer.ColumnOrders[leaf.Leaf]
+	}
+	// With no stated order, and in the legacy fields, numbers were compared as signed.
+	signed := !isBytes && !arrow.IsUnsignedInteger(t)
+	known := order.TypeDefined != nil || order.IEEE754Total != nil && arrow.IsFloating(t) || !stated && signed
+	switch {
+	case known && statistics.MinValue != nil && statistics.MaxValue != nil:
+		return statistics.MinValue, statistics.MaxValue
+	case signed && (known || !stated):
+		return statistics.Min, statistics.Max
+	}
+	return nil, nil
+}
+
+// bounds returns nil for a pair that is out of order or has a NaN.
+func (leaf *inspected) bounds(lowest, highest []byte) arrow.Array {
+	bounds := leaf.Bounds(lowest, highest)
+	if bounds == nil || !inOrder(bounds) {
+		return nil
+	}
+	if leaf.plan == nil {
+		return bounds
+	}
+	if t := column.StorageType(column.ResolvedType(leaf.common.Type)); !sameOrder(t, column.StorageType(bounds.DataType())) {
+		return nil
+	}
+	raised, err := leaf.plan.Raise(memory.NewGoAllocator(), array.NewRecordBatch(leaf.plan.Schema(), []arrow.Array{bounds}, 2))
+	if err != nil {
+		return nil
+	}
+	return raised.Column(0)
+}
+
+func inOrder(bounds arrow.Array) bool {
+	compare, err := column.NewComparer(bounds, bounds)
+	return err == nil && compare(0, 1) <= column.Same
+}
+
+// sameOrder is false for a type that has no order, or that is stored as bytes and is not bytes.
+func sameOrder(t, stored arrow.DataType) bool {
+	isBytes := func(t arrow.DataType) bool {
+		_, varying := t.(arrow.BinaryDataType)
+		return varying || t.ID() == arrow.FIXED_SIZE_BINARY
+	}
+	return column.IsOrdered(t) && isBytes(t) == isBytes(stored)
+}

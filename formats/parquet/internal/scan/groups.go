@@ -1,0 +1,67 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/formats/parquet/internal/tree"
+)
+
+// ErrEncrypted refuses a file or column that needs a key.
+var ErrEncrypted = core.Unsupported("rugo does not read encrypted Parquet (modular encryption)")
+
+// Group decodes the metadata of a row group's chunks as they are asked for, by any
+// number of goroutines.
+type Group struct {
+	Index   int
+	NumRows int64
+
+	dataEnd int64
+	encoded func() [][]byte
+}
+
+// NewGroup takes a row group that has a chunk for each leaf, of which the first so
+// many may be asked for. The file's pages end at dataEnd.
+func NewGroup(footer *meta.FileMetaData, index, leaves int, dataEnd int64) *Group {
+	group := &footer.RowGroups[index]
+	return &Group{index, group.NumRows, dataEnd, sync.OnceValue(func() [][]byte { return group.Columns.Split(leaves) })}
+}
+
+// Chunk returns a leaf's chunk, having checked that it can be read.
+func (g *Group) Chunk(leaf *tree.Node) (*meta.ColumnChunk, error) {
+	chunk := new(meta.ColumnChunk)
+	_, err := meta.Decode(g.encoded()[leaf.Leaf], chunk)
+	if err != nil {
+		err = fmt.Errorf("damaged metadata: %w", err)
+	} else {
+		err = g.check(chunk, leaf)
+	}
+	if err != nil {
+		return nil, g.locate(leaf, err)
+	}
+	return chunk, nil
+}
+
+func (g *Group) check(chunk *meta.ColumnChunk, leaf *tree.Node) error {
+	c := &chunk.MetaData
+	switch {
+	case chunk.CryptoMetadata != nil:
+		return ErrEncrypted
+	case chunk.FilePath != "":
+		return core.Unsupported("its pages are in another file, %q", chunk.FilePath)
+	case c.PathInSchema == nil || c.Type != leaf.Element.Type.V:
+		return errors.New("damaged metadata: the chunk does not match the schema")
+	case c.NumValues < g.NumRows || c.NumValues > g.NumRows && (leaf.Repeats == 0 || g.NumRows == 0):
+		return fmt.Errorf("damaged metadata: %d values for %d rows", c.NumValues, g.NumRows)
+	case c.Start() < 0 || c.TotalCompressedSize < 0 || c.TotalCompressedSize > g.dataEnd-c.Start():
+		return errors.New("damaged metadata: the chunk is outside the file")
+	}
+	return nil
+}
+
+func (g *Group) locate(leaf *tree.Node, err error) error {
+	return &core.DataError{Column: leaf.Path(), Err: fmt.Errorf("row group %d: %w", g.Index, err)}
+}

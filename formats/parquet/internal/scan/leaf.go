@@ -1,0 +1,178 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/formats/parquet/internal/decode"
+)
+
+// leaf holds the decoded entries of one leaf that no batch has taken yet. During a
+// round it belongs to a job, and otherwise to the reader.
+type leaf struct {
+	cursor
+	steps []*step
+
+	// The next row is row number skip of the first segment.
+	segments []*decode.Segment
+	skip     int
+	bytes    int64 // of segments, once built
+	// started counts the rows of the scan whose first entry has been decoded. The
+	// last of them is open if more of its entries may follow.
+	started int64
+	open    bool
+}
+
+// complete is the number of rows of the scan that have been wholly decoded.
+func (l *leaf) complete() int64 {
+	if l.open {
+		return l.started - 1
+	}
+	return l.started
+}
+
+// jobBytes is enough work to repay a job.
+const jobBytes = 256 << 10
+
+// load works towards having complete rows up to target, within about a budget of
+// bytes. It decodes a little itself, and returns the other steps for other jobs.
+func (l *leaf) load(target, budget int64) (later []*step, err error) {
+	defer l.pages.Rest()
+	rows, work := float64(target-l.complete()), 0
+	for i := 0; rows > 0 && (i == 0 || l.bytes+int64(work) < budget); i++ {
+		if i == len(l.steps) {
+			next, err := l.next()
+			if next == nil {
+				return later, err
+			}
+			l.steps = append(l.steps, next)
+		}
+		s := l.steps[i]
+		if s.segment == nil {
+			s.entries = l.share(s.page.Left, rows, budget)
+			if work += s.work(); work > jobBytes {
+				later = append(later, s)
+			} else if err := s.decode(); err != nil {
+				return nil, err
+			}
+		}
+		if s.segment != nil && s.page.Left > 0 || s.segment == nil && s.entries < s.page.Left {
+			break
+		}
+		rows -= float64(s.entries) / l.entriesPerRow
+	}
+	return later, nil
+}
+
+// share says how many of a page's entries to decode at once, since a few bytes can
+// stand for billions. It leaves no small remainder.
+func (l *leaf) share(left int, rows float64, budget int64) int {
+	entries := int(min(rows*l.entriesPerRow+1, float64(budget/8)))
+	if l.open { // The mean says nothing about a row that is still going on.
+		entries = max(entries, int(min(l.bytes, budget)/8))
+	}
+	if entries = (entries + 63) &^ 63; entries+entries/2 >= left {
+		return left
+	}
+	return entries
+}
+
+// maxRowBytes bounds one leaf of one row, which no batch can split.
+const maxRowBytes = 1 << 31
+
+// settle takes over the segments that a round has decoded, in order, given that
+// batches have taken so many rows.
+func (l *leaf) settle(taken int64) error {
+	done := 0
+	defer func() { l.steps = slices.Delete(l.steps, 0, done) }()
+	for _, s := range l.steps {
+		if s.segment == nil {
+			break
+		}
+		if err := l.add(s); err != nil {
+			return s.group.locate(l.column.Node, err)
+		}
+		if s.page.Left > 0 {
+			break
+		}
+		s.release()
+		done++
+	}
+	if l.bytes > maxRowBytes && l.complete() == taken && l.size(1) > maxRowBytes {
+		return &core.DataError{Column: l.column.Path(), Err: fmt.Errorf("one row holds over 2 GiB: %w", core.ErrLimit)}
+	}
+	return nil
+}
+
+func (l *leaf) add(s *step) error {
+	segment, wasOpen := s.segment, l.open
+	l.segments, s.segment = append(l.segments, segment), nil
+	l.bytes += whole(segment).Bytes()
+	l.started += int64(segment.Rows)
+	ends := s.endsChunk && s.page.Left == 0
+	l.open = l.column.Repeats > 0 && !ends
+	if l.started > s.groupEnd || ends && l.started < s.groupEnd || !wasOpen && segment.RowStart(0) > 0 {
+		return errors.New("damaged levels: they do not add up to its rows")
+	}
+	return nil
+}
+
+func whole(segment *decode.Segment) decode.Part {
+	return decode.Part{Segment: segment, To: segment.Entries}
+}
+
+// parts visits the entries of the next rows, as far as they are decoded. It
+// returns how many segments they use up, and how many rows of the one after.
+func (l *leaf) parts(rows int, visit func(decode.Part)) (used, skip int) {
+	end := l.skip + rows
+	for i, segment := range l.segments {
+		part := whole(segment)
+		if i == 0 {
+			part.From = segment.RowStart(l.skip)
+		}
+		if end < segment.Rows {
+			if part.To = segment.RowStart(end); part.To > part.From {
+				visit(part)
+			}
+			return i, end
+		}
+		visit(part)
+		end -= segment.Rows
+	}
+	return len(l.segments), 0
+}
+
+// size is the size of the next rows once built, as far as they are decoded.
+func (l *leaf) size(rows int) (bytes int64) {
+	l.parts(rows, func(part decode.Part) { bytes += part.Bytes() })
+	return bytes
+}
+
+// take appends the next rows, which are complete, to parts. The caller releases
+// their segments.
+func (l *leaf) take(rows int, parts []decode.Part) []decode.Part {
+	used, skip := l.parts(rows, func(part decode.Part) {
+		part.Segment.Retain()
+		parts = append(parts, part)
+	})
+	for _, segment := range l.segments[:used] {
+		l.bytes -= whole(segment).Bytes()
+		segment.Release()
+	}
+	clear(l.segments[:used])
+	l.segments, l.skip = l.segments[used:], skip
+	return parts
+}
+
+func (l *leaf) release() {
+	l.cursor.release()
+	for _, s := range l.steps {
+		s.release()
+	}
+	for _, segment := range l.segments {
+		segment.Release()
+	}
+	l.steps, l.segments = nil, nil
+}

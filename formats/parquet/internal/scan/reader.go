@@ -1,0 +1,229 @@
+// Package scan reads the rows of a Parquet file in parallel and in flat memory.
+//
+// Work alternates between two kinds of job, which overlap. In a round of loading,
+// each leaf that is short of rows finds its next pages, whichever row group they
+// are in, and those pages are decoded side by side. The rows that every leaf then
+// has are cut into pieces of about one batch, and each piece is built by a job of
+// its own while the next round runs.
+package scan
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/formats/parquet/internal/decode"
+	"github.com/rugo/rugo/formats/parquet/internal/tree"
+)
+
+// Config says what to read.
+type Config struct {
+	Env  core.Env
+	Name string
+	File *decode.File
+	// Groups have at least one row each.
+	Groups []*Group
+	// Columns are read as their fields, which make up the schema Stored.
+	Columns []*tree.Node
+	Stored  *arrow.Schema
+	// Plan, if set, raises batches of Stored to Schema's types. Otherwise the two are equal.
+	Plan   *lower.Plan
+	Schema *arrow.Schema
+	// Limit is as in [core.Scan].
+	Limit int64
+}
+
+// Reader implements [core.Reader].
+type Reader struct {
+	config Config
+	cutter cutter
+	// A round loads for window batches.
+	window int
+	// starts has the index in cutter.leaves of each column's first leaf.
+	starts []int
+
+	loads  *pipeline.Queue[[]*step]
+	pieces []*piece
+	builds *pipeline.Queue[[]arrow.RecordBatch]
+	built  []arrow.RecordBatch
+	// err comes after the batches that are already on their way.
+	err error
+}
+
+// NewReader does no work until the first Read.
+func NewReader(config Config) *Reader {
+	r := &Reader{config: config}
+	var leaves []*leaf
+	for _, node := range config.Columns {
+		r.starts = append(r.starts, len(leaves))
+		for _, node := range node.AppendLeaves(nil) {
+			c := decode.NewColumn(node, config.Env.Allocator)
+			leaves = append(leaves, &leaf{cursor: cursor{column: c, file: config.File, groups: config.Groups}})
+		}
+	}
+	var total int64
+	for _, group := range config.Groups {
+		total += group.NumRows
+	}
+	pool, batchBytes := config.Env.Pool, int64(core.BatchBytes(len(leaves)))
+	r.cutter = newCutter(leaves, batchBytes, total, config.Limit)
+	r.window = int(max(1, min(int64(2*pool.Threads()), pool.Memory()/16/batchBytes)))
+	r.loads = pipeline.NewQueue[[]*step](pool, 1, nil)
+	r.builds = pipeline.NewQueue(pool, (r.window+pool.Threads()-1)/pool.Threads(), column.ReleaseAll[arrow.RecordBatch])
+	return r
+}
+
+// Schema implements [core.Reader].
+func (r *Reader) Schema() *arrow.Schema { return r.config.Schema }
+
+// Read implements [core.Reader].
+func (r *Reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for len(r.built) == 0 {
+		r.advance(ctx)
+		var err error
+		switch {
+		case r.builds.Len() > 0:
+			r.built, err = r.builds.Pop(ctx)
+		case r.err != nil:
+			return nil, r.err
+		case r.loads.Len() > 0:
+			r.collect(ctx)
+		default:
+			return nil, io.EOF
+		}
+		if err != nil {
+			r.fail(ctx, err)
+			r.stop()
+		}
+	}
+	batch := r.built[0]
+	r.built = r.built[1:]
+	// The pool should have work while the caller is busy with this batch.
+	r.advance(ctx)
+	return batch, nil
+}
+
+func (r *Reader) fail(ctx context.Context, err error) {
+	if r.err = ctx.Err(); r.err == nil {
+		r.err = core.InFile(r.config.Name, err)
+	}
+}
+
+// advance starts whatever work it can without waiting.
+func (r *Reader) advance(ctx context.Context) {
+	for r.err == nil && r.loads.Ready() {
+		r.collect(ctx)
+	}
+	for {
+		for len(r.pieces) > 0 && r.builds.HasRoom(r.pieces[0].bytes) {
+			p := r.pieces[0]
+			r.pieces[0], r.pieces = nil, r.pieces[1:]
+			r.builds.Push(pipeline.Job[[]arrow.RecordBatch]{
+				Bytes: p.bytes, Run: func() ([]arrow.RecordBatch, error) { return r.build(p) }, Skip: p.release,
+			})
+		}
+		if r.err != nil || r.loads.Len() > 0 || len(r.pieces) >= r.window || r.cutter.taken == r.cutter.total {
+			return
+		}
+		if c := &r.cutter; c.taken == c.wanted && r.builds.Len()+len(r.built) > 0 {
+			return
+		}
+		if p := r.cutter.next(); p != nil {
+			r.pieces = append(r.pieces, p)
+		} else {
+			r.startRound(ctx)
+		}
+	}
+}
+
+// startRound sends for more of each leaf that is short of rows.
+func (r *Reader) startRound(ctx context.Context) {
+	c := &r.cutter
+	target, budget := c.target(r.window), int64(r.window)*c.largest()
+	var short []*leaf
+	for _, l := range c.leaves {
+		if l.complete() < target && (l.bytes < budget || l.complete() == c.complete) {
+			short = append(short, l)
+		}
+	}
+	perJob := int(min(64, 1+jobBytes/8/(target-c.taken)))
+	for leaves := range slices.Chunk(short, perJob) {
+		r.loads.Push(pipeline.Job[[]*step]{Run: func() (later []*step, _ error) {
+			for _, l := range leaves {
+				steps, err := l.load(target, budget)
+				if err != nil {
+					return nil, err
+				}
+				later = append(later, steps...)
+			}
+			return later, nil
+		}})
+	}
+	r.endRound(ctx)
+}
+
+// collect waits for a job of the round, and shares out the steps that it left.
+func (r *Reader) collect(ctx context.Context) {
+	steps, err := r.loads.Pop(ctx)
+	if err != nil {
+		r.fail(ctx, err)
+		return
+	}
+	for len(steps) > 0 {
+		count := 0
+		for work := 0; count < len(steps) && work < jobBytes; count++ {
+			work += steps[count].work()
+		}
+		share := steps[:count]
+		steps = steps[count:]
+		r.loads.Push(pipeline.Job[[]*step]{Run: func() ([]*step, error) {
+			for _, s := range share {
+				if err := s.decode(); err != nil {
+					return nil, err
+				}
+			}
+			return nil, nil
+		}})
+	}
+	r.endRound(ctx)
+}
+
+// endRound settles the leaves once no job has any of them.
+func (r *Reader) endRound(ctx context.Context) {
+	if r.loads.Len() > 0 {
+		return
+	}
+	if err := r.cutter.settle(); err != nil {
+		r.fail(ctx, err)
+	}
+}
+
+func (r *Reader) stop() {
+	r.loads.Close()
+	r.builds.Close()
+	for _, p := range r.pieces {
+		p.release()
+	}
+	for _, l := range r.cutter.leaves {
+		l.release()
+	}
+	column.ReleaseAll(r.built)
+	r.pieces, r.built = nil, nil
+}
+
+// Close implements [core.Reader].
+func (r *Reader) Close() error {
+	r.stop()
+	r.err = os.ErrClosed
+	return nil
+}

@@ -1,0 +1,188 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/formats/parquet/internal/decode"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/formats/parquet/internal/scan"
+)
+
+func views() []core.View {
+	return []core.View{
+		{Name: "meta", Summary: "row groups and their statistics"},
+		{Name: "footer", Summary: "the file's footer"},
+		{Name: "pages", Summary: "the encoding and size of each page"},
+		{Name: "dictionary", Summary: "the entries of dictionary-encoded columns"},
+		{Name: "column-size", Summary: "the bytes that each column takes"},
+	}
+}
+
+func (f *file) View(ctx context.Context, name string, columns []string) (arrow.RecordBatch, error) {
+	leaves, count, err := f.inspect(columns)
+	if err != nil {
+		return nil, err
+	}
+	v := viewer{f, leaves, count}
+	var table core.ViewTable
+	switch name {
+	case "meta":
+		table, err = v.meta(ctx)
+	case "footer":
+		table = v.footer()
+	case "pages":
+		table, err = v.pages(ctx)
+	case "dictionary":
+		table, err = v.dictionary(ctx)
+	case "column-size":
+		table, err = v.columnSize(ctx)
+	default:
+		return nil, core.Unsupported("Parquet files have no view named %q", name)
+	}
+	if err != nil {
+		return nil, core.InFile(f.src.Name(), err)
+	}
+	return table.Batch(), nil
+}
+
+// viewer makes the views of some of a file's leaves.
+type viewer struct {
+	file   *file
+	leaves []inspected
+	count  int
+}
+
+// placed is a chunk with its row group and its index among the viewer's leaves.
+type placed struct {
+	*meta.ColumnMetaData
+	group *scan.Group
+	leaf  *inspected
+	index int
+}
+
+func (v viewer) eachChunk(ctx context.Context, visit func(placed) error) error {
+	for number := range v.file.footer.RowGroups {
+		group := v.file.group(number, v.count)
+		for i := range v.leaves {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			chunk, err := group.Chunk(v.leaves[i].Node)
+			if err == nil {
+				err = visit(placed{&chunk.MetaData, group, &v.leaves[i], i})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v viewer) footer() core.ViewTable {
+	footer, table := &v.file.footer, core.NewViewTable("key", "value")
+	table.Add("magic", meta.Magic)
+	table.Add("version", strconv.Itoa(int(footer.Version)))
+	table.Add("created_by", footer.CreatedBy)
+	table.Add("rows", strconv.FormatInt(v.file.numRows, 10))
+	table.Add("row_groups", strconv.Itoa(len(footer.RowGroups)))
+	table.Add("leaf_columns", strconv.Itoa(leafCount(v.file.columns)))
+	table.Add("footer_bytes", strconv.FormatInt(v.file.size-v.file.pages.End, 10))
+	for _, entry := range footer.KeyValueMetadata {
+		if entry.Key == meta.ArrowSchemaKey {
+			entry.Value = fmt.Sprintf("(%d bytes)", len(entry.Value))
+		}
+		table.Add("metadata."+entry.Key, entry.Value)
+	}
+	return table
+}
+
+func (v viewer) meta(ctx context.Context) (core.ViewTable, error) {
+	table := core.NewViewTable("#row_group", "#rows", "column", "#null_count", "min", "max", "#bytes")
+	return table, v.eachChunk(ctx, func(c placed) error {
+		var nulls, lowest, highest any
+		chunk := v.file.describe(c.leaf, c.ColumnMetaData)
+		if chunk.NullCount != core.Unknown {
+			nulls = chunk.NullCount
+		}
+		if chunk.Bounds != nil {
+			spell, err := text.Plain(chunk.Bounds)
+			if err != nil {
+				return err
+			}
+			lowest, highest = string(spell(nil, 0)), string(spell(nil, 1))
+		}
+		table.Add(c.group.Index, c.group.NumRows, c.leaf.Path(), nulls, lowest, highest, chunk.StoredBytes)
+		return nil
+	})
+}
+
+func (v viewer) columnSize(ctx context.Context) (core.ViewTable, error) {
+	stored, raw := make([]int64, len(v.leaves)), make([]int64, len(v.leaves))
+	err := v.eachChunk(ctx, func(c placed) error {
+		stored[c.index] += c.TotalCompressedSize
+		raw[c.index] += c.TotalUncompressedSize
+		return nil
+	})
+	table := core.NewViewTable("column", "#bytes", "#raw_bytes")
+	for i, leaf := range v.leaves {
+		table.Add(leaf.Path(), stored[i], raw[i])
+	}
+	return table, err
+}
+
+// eachPage visits a chunk's pages for as long as visit wants more.
+func (v viewer) eachPage(c placed, visit func(number int, page *decode.Page) (more bool, err error)) error {
+	pages := v.file.pages.Pages(c.leaf.Column, c.ColumnMetaData)
+	defer pages.Rest()
+	for number := 0; ; number++ {
+		page, err := pages.Next()
+		if page == nil {
+			return err
+		}
+		more, err := visit(number, page)
+		if page.Release(); !more || err != nil {
+			return err
+		}
+	}
+}
+
+func (v viewer) pages(ctx context.Context) (core.ViewTable, error) {
+	table := core.NewViewTable("#row_group", "column", "#page", "type", "encoding", "#values", "#bytes", "#raw_bytes", "#offset")
+	return table, v.eachChunk(ctx, func(c placed) error {
+		return v.eachPage(c, func(number int, page *decode.Page) (bool, error) {
+			header := &page.Header
+			table.Add(c.group.Index, c.leaf.Path(), number, header.Type.String(), page.Encoding.String(),
+				page.Left, int(header.CompressedPageSize), int(header.UncompressedPageSize), page.Offset)
+			return true, nil
+		})
+	})
+}
+
+func (v viewer) dictionary(ctx context.Context) (core.ViewTable, error) {
+	table := core.NewViewTable("#row_group", "column", "#index", "value")
+	return table, v.eachChunk(ctx, func(c placed) error {
+		return v.eachPage(c, func(_ int, page *decode.Page) (bool, error) {
+			if page.Header.Type != meta.DictionaryPage {
+				return false, nil
+			}
+			dictionary, err := page.Dictionary()
+			if err != nil {
+				return false, err
+			}
+			defer dictionary.Release()
+			entries, path := dictionary.Values(), c.leaf.Path()
+			spell, err := text.Plain(entries)
+			for i := 0; err == nil && i < entries.Len(); i++ {
+				table.Add(c.group.Index, path, i, string(spell(nil, i)))
+			}
+			return false, err
+		})
+	})
+}
