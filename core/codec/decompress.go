@@ -83,7 +83,10 @@ func sameSize(size int, dst []byte, err error) error {
 
 func unsnappy(dst, src []byte) error {
 	size, err := s2.DecodedLen(src)
-	if err = sameSize(size, dst, err); err == nil {
+	if err = sameSize(size, dst, err); err != nil {
+		return err
+	}
+	if _, header := binary.Uvarint(src); !unsnappyFast(dst, src[header:]) {
 		_, err = s2.Decode(dst, src)
 	}
 	return err

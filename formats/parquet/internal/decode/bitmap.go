@@ -99,7 +99,7 @@ func spread[T uint8 | uint16 | uint32 | uint64](slots []T, valid *bitmap) {
 }
 
 // spreadOffsets is spread for offsets, where a null starts at the next value.
-func spreadOffsets(offsets []int32, valid *bitmap) {
+func spreadOffsets[O offset](offsets []O, valid *bitmap) {
 	next := valid.unset
 	for i, word := range valid.words.Values {
 		block := offsets[64*i : min(64*i+64, len(offsets)-1)]

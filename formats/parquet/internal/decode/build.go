@@ -106,13 +106,16 @@ func (b *builder) build(node *tree.Node) (_ arrow.ArrayData, err error) {
 	defer valid.release()
 	var children []arrow.ArrayData
 	buffers, t := []*memory.Buffer{nil}, node.Field.Type
-	if node.IsLeaf() {
+	switch {
+	case node.IsLeaf():
 		parts := b.leaves[node.Leaf-b.first]
 		buffers, err = parts[0].Segment.column.buildValues(parts, slots, valid)
-	} else if t.ID() == arrow.STRUCT {
+	case t.ID() == arrow.STRUCT:
 		children, err = b.buildFields(node, slots)
-	} else {
-		buffers, children, err = b.buildList(node, slots)
+	case t.ID() == arrow.LARGE_LIST:
+		buffers, children, err = buildList[int64](b, node, slots)
+	default:
+		buffers, children, err = buildList[int32](b, node, slots)
 	}
 	if err != nil {
 		return nil, err
@@ -141,11 +144,11 @@ func (b *builder) buildFields(node *tree.Node, slots int) (_ []arrow.ArrayData, 
 	return fields, nil
 }
 
-func (b *builder) buildList(node *tree.Node, slots int) ([]*memory.Buffer, []arrow.ArrayData, error) {
-	if b.entries > 1<<31-1 {
+func buildList[O offset](b *builder, node *tree.Node, slots int) ([]*memory.Buffer, []arrow.ArrayData, error) {
+	if int(O(b.entries)) != b.entries {
 		return nil, nil, fmt.Errorf("one row holds %d values: %w", b.entries, core.ErrLimit)
 	}
-	offsets := column.NewVec[int32](b.allocator)
+	offsets := column.NewVec[O](b.allocator)
 	defer offsets.Release()
 	findOffsets(offsets.Extend(slots+1), b.definitions.Values, b.repetitions.Values, node.Levels, node.Children[0].Levels)
 	elements, err := b.build(node.Children[0])
@@ -159,13 +162,13 @@ func (b *builder) buildList(node *tree.Node, slots int) ([]*memory.Buffer, []arr
 	return []*memory.Buffer{nil, offsets.Finish()}, []arrow.ArrayData{elements}, nil
 }
 
-func findOffsets(offsets []int32, definitions, repetitions []byte, list, element tree.Levels) {
+func findOffsets[O offset](offsets []O, definitions, repetitions []byte, list, element tree.Levels) {
 	slot, elements := 0, 0
 	for i, repetition := range repetitions[:len(definitions)] {
 		definition := definitions[i]
-		offsets[slot] = int32(elements)
+		offsets[slot] = O(elements)
 		slot += one(definition >= list.Present) & one(repetition <= list.Repeats)
 		elements += one(definition >= element.Present) & one(repetition <= element.Repeats)
 	}
-	offsets[slot] = int32(elements)
+	offsets[slot] = O(elements)
 }

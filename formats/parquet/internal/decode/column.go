@@ -61,7 +61,7 @@ func (c *Column) convert(v *values, n int) (err error) {
 	_, isDecimal := c.storage.(arrow.DecimalType)
 	switch {
 	case c.width == 0:
-		return v.check(c.storage.ID() == arrow.STRING)
+		return v.check(c.storage.(arrow.BinaryDataType).IsUtf8())
 	case c.width == c.storedWidth && !isDecimal:
 		return nil
 	}

@@ -13,8 +13,10 @@ func (c *Column) buildValues(parts []Part, slots int, valid *bitmap) ([]*memory.
 	switch {
 	case c.isNull():
 		return []*memory.Buffer{nil}, nil
+	case arrow.IsLargeBinaryLike(c.storage.ID()):
+		return buildStrings[int64](c, parts, slots, valid)
 	case c.width == 0:
-		return c.buildStrings(parts, slots, valid)
+		return buildStrings[int32](c, parts, slots, valid)
 	}
 	out := column.NewVec[byte](c.allocator)
 	defer out.Release()

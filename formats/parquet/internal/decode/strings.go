@@ -2,7 +2,6 @@ package decode
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -33,7 +32,10 @@ func (s *Segment) prepareStrings() {
 	}
 }
 
-func (c *Column) buildStrings(parts []Part, slots int, valid *bitmap) ([]*memory.Buffer, error) {
+// offset is that of an ordinary or a large array.
+type offset interface{ int32 | int64 }
+
+func buildStrings[O offset](c *Column, parts []Part, slots int, valid *bitmap) ([]*memory.Buffer, error) {
 	var size int64
 	for _, part := range parts {
 		from, to := part.valueRange()
@@ -43,10 +45,10 @@ func (c *Column) buildStrings(parts []Part, slots int, valid *bitmap) ([]*memory
 			size += part.Segment.textBytes(from, to)
 		}
 	}
-	if size > math.MaxInt32 {
+	if int64(O(size)) != size {
 		return nil, fmt.Errorf("one row holds over 2 GiB of strings: %w", core.ErrLimit)
 	}
-	offsets, text := column.NewVec[int32](c.allocator), column.NewVec[byte](c.allocator)
+	offsets, text := column.NewVec[O](c.allocator), column.NewVec[byte](c.allocator)
 	defer offsets.Release()
 	defer text.Release()
 	out, at := text.Extend(int(size)), 0
@@ -55,12 +57,12 @@ func (c *Column) buildStrings(parts []Part, slots int, valid *bitmap) ([]*memory
 	for _, part := range parts {
 		from, to := part.valueRange()
 		var err error
-		if at, err = part.Segment.copyStrings(out, at, starts[:to-from], from); err != nil {
+		if at, err = copyStrings(part.Segment, out, at, starts[:to-from], from); err != nil {
 			return nil, err
 		}
 		starts = starts[to-from:]
 	}
-	starts[0], text.Values = int32(at), out[:at]
+	starts[0], text.Values = O(at), out[:at]
 	if valid.nulls() > 0 {
 		spreadOffsets(offsets.Values, valid)
 	}
@@ -69,15 +71,15 @@ func (c *Column) buildStrings(parts []Part, slots int, valid *bitmap) ([]*memory
 
 // copyStrings writes len(starts) values from the given one on to out[at:], which
 // has slack, and returns where they end.
-func (s *Segment) copyStrings(out []byte, at int, starts []int32, from int) (int, error) {
+func copyStrings[O offset](s *Segment, out []byte, at int, starts []O, from int) (int, error) {
 	switch {
 	case len(starts) == 0:
 		return at, nil
 	case s.dictionary == nil && s.values.gap == 0:
 		offsets := s.values.offsets[from:][:len(starts)+1]
-		shift := int32(at) - offsets[0]
+		shift := O(at) - O(offsets[0])
 		for i := range starts {
-			starts[i] = offsets[i] + shift
+			starts[i] = O(offsets[i]) + shift
 		}
 		return at + copy(out[at:], s.values.bytes[offsets[0]:offsets[len(starts)]]), nil
 	case s.dictionary == nil:
@@ -88,20 +90,20 @@ func (s *Segment) copyStrings(out []byte, at int, starts []int32, from int) (int
 	return gatherLong(out, at, starts, &s.dictionary.values, s.indexes.Values[from:]), nil
 }
 
-func copyPlain(out []byte, at int, starts []int32, src []byte, offsets []int32) int {
+func copyPlain[O offset](out []byte, at int, starts []O, src []byte, offsets []int32) int {
 	from := int(offsets[0])
 	for i, end := range offsets[1:][:len(starts)] {
-		starts[i] = int32(at)
+		starts[i] = O(at)
 		at += copyString(out, at, src, from+lengthSize, int(end))
 		from = int(end)
 	}
 	return at
 }
 
-func gatherLong(out []byte, at int, starts []int32, dictionary *values, indexes []uint32) int {
+func gatherLong[O offset](out []byte, at int, starts []O, dictionary *values, indexes []uint32) int {
 	src, offsets := dictionary.bytes, dictionary.offsets
 	for i, index := range indexes[:len(starts)] {
-		starts[i] = int32(at)
+		starts[i] = O(at)
 		at += copyString(out, at, src, int(offsets[index])+lengthSize, int(offsets[index+1]))
 	}
 	return at
@@ -119,14 +121,14 @@ func copyString(out []byte, at int, src []byte, from, to int) int {
 	return to - from
 }
 
-func gatherShort(out []byte, at int, starts []int32, dictionary []shortString, indexes []uint32) (int, error) {
+func gatherShort[O offset](out []byte, at int, starts []O, dictionary []shortString, indexes []uint32) (int, error) {
 	for i, index := range indexes[:len(starts)] {
 		if int(index) >= len(dictionary) {
 			return 0, errIndex
 		}
 		padded := dictionary[index]
 		*(*shortString)(out[at : at+len(padded)]) = padded
-		starts[i] = int32(at)
+		starts[i] = O(at)
 		at += int(dictionary[index][shortLength])
 	}
 	return at, nil

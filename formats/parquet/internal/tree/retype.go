@@ -26,16 +26,20 @@ func (n *Node) as(field arrow.Field) *Node {
 		return &retyped
 	}
 	nested, ok := field.Type.(arrow.NestedType)
-	if !ok || nested.ID() != n.Field.Type.ID() || nested.NumFields() != len(n.Children) {
+	kind := field.Type.ID()
+	if kind == arrow.LARGE_LIST {
+		kind = arrow.LIST
+	}
+	if !ok || kind != n.Field.Type.ID() || nested.NumFields() != len(n.Children) {
 		return nil
 	}
 	retyped.Children = make([]*Node, len(n.Children))
 	for i, member := range nested.Fields() {
 		child := n.Children[i]
 		switch {
-		case nested.ID() == arrow.MAP:
+		case kind == arrow.MAP:
 			retyped.Children[i] = child.asEntries(member)
-		case nested.ID() == arrow.LIST || member.Name == child.Field.Name:
+		case kind == arrow.LIST || member.Name == child.Field.Name:
 			retyped.Children[i] = child.As(member)
 		}
 		if retyped.Children[i] == nil {
@@ -64,6 +68,10 @@ func (n *Node) holds(t arrow.DataType) bool {
 	case *arrow.TimestampType:
 		stamp, ok := own.(*arrow.TimestampType)
 		return ok && (n.Element.Type.V == meta.Int96 || stamp.Unit == t.Unit && (stamp.TimeZone == "") == (t.TimeZone == ""))
+	case *arrow.LargeStringType:
+		return own.ID() == arrow.STRING
+	case *arrow.LargeBinaryType:
+		return own.ID() == arrow.BINARY
 	case *arrow.DurationType:
 		return own.ID() == arrow.INT64
 	case *arrow.Decimal256Type:
