@@ -1,0 +1,76 @@
+# `make`, `make demo` and `make test` need only Go. The targets that compare rugo
+# with other tools install those from conda-forge into .tools/, with micromamba.
+
+PREFIX ?= $(HOME)/.local
+CONFIG_HOME ?= $(if $(filter darwin,$(shell go env GOHOSTOS)),$(HOME)/Library/Application Support,$(or $(XDG_CONFIG_HOME),$(HOME)/.config))
+PLUGIN_DIR ?= $(or $(RUGO_PLUGIN_DIR),$(CONFIG_HOME)/rugo/plugins)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DATA ?= .tools/data
+PEERS ?= .tools/peers
+SPARK ?= .tools/spark
+
+PROGRAMS := ./cmd/... ./plugins/xlsx/rugo-format-xlsx ./plugins/avro/rugo-format-avro
+STAMP := -X github.com/rugo/rugo/internal/cli.version=$(VERSION)
+WITH_PEERS := PATH="$(abspath $(PEERS))/bin:$$PATH"
+
+.PHONY: build demo test test-race cross lint install dist interop interop-spark bench clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/ $(PROGRAMS)
+
+demo: build
+	bin/rugo convert --overwrite testdata/trips.csv bin/trips.parquet
+	bin/rugo schema bin/trips.parquet
+
+test:
+	go test ./...
+
+# The portable twins of the assembly kernels run under the race detector, which sees into them.
+test-race:
+	go test -race -tags purego -short ./...
+
+cross:
+	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 go vet ./... || exit; done
+
+lint: $(PEERS)/bin/python
+	go vet ./...
+	$(PEERS)/bin/golangci-lint run ./...
+	cd internal/asmgen && go vet ./... && $(abspath $(PEERS))/bin/golangci-lint run ./...
+	$(PEERS)/bin/ruff check .
+	for source in bench interop plugins/examples/orc/rugo-format-orc; do $(PEERS)/bin/mypy $$source || exit; done
+
+install: build
+	mkdir -p "$(PREFIX)/bin"
+	umask 022 && mkdir -p "$(PLUGIN_DIR)"
+	install -m 755 bin/rugo bin/mosaic "$(PREFIX)/bin"
+	install -m 755 bin/rugo-format-* "$(PLUGIN_DIR)"
+
+dist: build
+	go run ./internal/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
+
+interop: build $(PEERS)/bin/python
+	$(PEERS)/bin/python interop/interop.py bin/rugo
+	$(PEERS)/bin/python interop/partitions.py bin/rugo
+	RUGO_TEST_PYTHON=$(abspath $(PEERS))/bin/python go test -count=1 ./plugins/...
+
+interop-spark: build $(SPARK)/bin/python
+	JAVA_HOME=$(abspath $(SPARK))/lib/jvm PATH="$(abspath $(SPARK))/bin:$$PATH" python interop/spark.py bin/rugo
+
+bench: build $(DATA)/shapes
+	$(WITH_PEERS) python bench/race.py $(DATA) --rugo bin/rugo --chart docs/speed.svg
+	$(WITH_PEERS) python bench/tasks.py $(DATA) --rugo bin/rugo
+
+$(DATA)/shapes: | $(PEERS)/bin/python
+	$(WITH_PEERS) python bench/make_data.py $(DATA)
+	$(WITH_PEERS) python bench/make_shapes.py $(DATA)
+
+$(PEERS)/bin/python:
+	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge python=3.12 numpy pyarrow libarrow-flight polars \
+		python-duckdb duckdb-cli fastavro fastexcel openpyxl xlsxwriter ruff mypy golangci-lint
+
+$(SPARK)/bin/python:
+	micromamba create -q -y -p $(abspath $(SPARK)) -c conda-forge python=3.12 pyspark openjdk=17
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,181 @@
+"""Time what race.py does not: other shapes of input, the other verbs, and start-up.
+
+usage: tasks.py DATA_DIR --rugo PATH [--runs 3] [WORD...]
+
+Only the tasks whose names contain a WORD run, if any is given. The inputs come from make_shapes.py.
+rugo and the duckdb command are timed as whole processes, and the Python peers around their call alone.
+"""
+
+import argparse
+import os
+import shlex
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from timing import Row, Run, best_of, remove, report, run
+
+
+@dataclass
+class Task:
+    """Commands run in the folder of inputs. $OUT is a path with the given suffix."""
+
+    name: str
+    rugo: str
+    suffix: str = ""
+    # SQL for duckdb, a Python expression for polars, or a shell command for any other name.
+    peers: dict[str, str] = field(default_factory=dict)
+
+
+def write(name: str, source: str, to: str, duckdb: str = "'{}'", polars: str = "", rugo: str = "") -> Task:
+    """A conversion. The peers read the source with their defaults unless told how."""
+    scan = {".csv": "scan_csv('{}', try_parse_dates=True)", ".jsonl": "scan_ndjson('{}')"}
+    polars = polars or scan.get(Path(source.removesuffix(".gz")).suffix, "scan_parquet('{}')")
+    sink = "sink_csv('$OUT')" if to == "csv" else "sink_parquet('$OUT', compression='zstd')"
+    options = "format csv" if to == "csv" else "compression zstd"
+    peers = {
+        "duckdb": f"copy (from {duckdb.replace('{}', source)}) to '$OUT' ({options})",
+        "polars": f"pl.{polars.replace('{}', source)}.{sink}",
+    }
+    return Task(name, rugo or f"convert {shlex.quote(source)} $OUT", f".{to}", peers)
+
+
+def start_up(name: str, rugo: str, sql: str, suffix: str = "") -> Task:
+    return Task(name, rugo, suffix, {"duckdb command": f'duckdb -c "{sql}"'})
+
+
+AMOUNTS = [f"amount_{n}" for n in range(6)]
+SHAPES = [
+    write("every field quoted", "quoted.csv", "parquet"),
+    write("CRLF", "crlf.csv", "parquet"),
+    write("semicolons, decimal commas", "semicolon.csv", "parquet", "read_csv('{}', decimal_separator=',')",
+          "scan_csv('{}', separator=';', decimal_comma=True, try_parse_dates=True)"),
+    write("dates as 31/01/2024", "dates.csv", "parquet"),
+    write("20-digit decimals", "decimals.csv", "parquet",
+          f"read_csv('{{}}', types={dict.fromkeys(AMOUNTS, 'decimal(20,8)')})",
+          f"scan_csv('{{}}', schema=dict.fromkeys({AMOUNTS}, pl.Decimal(20, 8)))"),
+    write("95% nulls", "sparse.csv", "parquet", polars="scan_csv('{}', infer_schema_length=2000)"),
+    write("10,000 string columns", "strings.csv", "parquet"),
+    write("surprise in the last row (peers: clean file)", "clean.csv", "parquet", rugo="convert surprise.csv $OUT"),
+    write("missing, shuffled, escaped JSON keys", "shuffled.jsonl", "parquet"),
+    write("JSON nested 12 deep", "deep.jsonl", "parquet"),
+    write("DuckDB's Parquet to CSV", "duckdb.parquet", "csv"),
+    write("Polars' Parquet to CSV", "polars.parquet", "csv"),
+    write("delta-encoded Parquet to CSV", "delta.parquet", "csv"),
+    write("CSV to CSV", "clean.csv", "csv"),
+    write("gzipped CSV", "orders.csv.gz", "parquet"),
+    write("1,000 small CSV files", "small/*.csv", "parquet"),
+]
+
+ROWS = "'polars.parquet'"
+VERBS = [
+    Task("standard input", "convert - $OUT < <(cat clean.csv)", ".parquet", {
+        "duckdb command": "duckdb -c \"copy (from read_csv('/dev/stdin')) to '$OUT' (compression zstd)\" < <(cat clean.csv)",
+    }),
+    write("cat --to csv", "polars.parquet", "csv", rugo="cat --to csv polars.parquet > $OUT"),
+    write("convert --where", "polars.parquet", "parquet", "'{}' where quantity < 10",
+          "scan_parquet('{}').filter(pl.col('quantity') < 10)", "convert --where 'quantity < 10' polars.parquet $OUT"),
+    write("merge", "parts/*.parquet", "parquet", rugo="merge parts/*.parquet $OUT"),
+    Task("split --rows", "split polars.parquet --rows 250000 --out-dir $OUT", "", {
+        "duckdb": f"copy (from {ROWS}) to '$OUT' (format parquet, compression zstd, row_groups_per_file 2)",
+    }),
+    Task("split --by, 7 folders", "split polars.parquet --by ship_mode --out-dir $OUT", "", {
+        "duckdb": f"copy (from {ROWS}) to '$OUT' (format parquet, compression zstd, partition_by ship_mode)",
+    }),
+    Task("split --by, 2,525 folders", "split polars.parquet --by ship_date --out-dir $OUT", "", {
+        "duckdb": f"copy (from {ROWS}) to '$OUT' (format parquet, compression zstd, partition_by ship_date)",
+    }),
+    Task("diff --rows --key", "diff --rows --key id before.parquet after.parquet; test $? = 1", "", {
+        "duckdb": "select count(*) filter (a.id is null), count(*) filter (b.id is null), "
+                  "count(*) filter (a is distinct from b) from 'before.parquet' a full join 'after.parquet' b on a.id = b.id",
+    }),
+    Task("describe --scan", "describe --scan polars.parquet", "", {
+        "duckdb": "select min(columns(*)), max(columns(*)), count(columns(*)), approx_count_distinct(columns(*)), "
+                  f"avg(columns('key|number|quantity|price|discount|tax')) from {ROWS}",
+    }),
+    Task("count on CSV", "count clean.csv", "", {"duckdb": "select count(*) from 'clean.csv'"}),
+    Task("count --where on Parquet", "count --where 'price > 100000' polars.parquet", "", {
+        "duckdb command": f'duckdb -c "select count(*) from {ROWS} where price > 100000"',
+    }),
+]
+
+START_UP = [
+    start_up("1,000 rows: convert", "convert tiny.csv $OUT", "copy (from 'tiny.csv') to '$OUT'", ".parquet"),
+    start_up("1,000 rows: cat --to csv", "cat --to csv tiny.parquet", "copy (from 'tiny.parquet') to '/dev/stdout' (format csv)"),
+    start_up("1,000 rows: schema of CSV", "schema tiny.csv", "describe from 'tiny.csv'"),
+    start_up("1,000 rows: head of CSV", "head tiny.csv", "from 'tiny.csv' limit 10"),
+    start_up("1,000 rows: count of Parquet", "count tiny.parquet", "select count(*) from 'tiny.parquet'"),
+    start_up("1,000 rows: describe --scan", "describe --scan tiny.parquet", "summarize from 'tiny.parquet'"),
+    start_up("large Parquet: schema", "schema polars.parquet", f"describe from {ROWS}"),
+    start_up("large Parquet: count", "count polars.parquet", f"select count(*) from {ROWS}"),
+    start_up("large Parquet: describe", "describe polars.parquet",
+             f"select path_in_schema, min(stats_min), max(stats_max) from parquet_metadata({ROWS}) group by 1"),
+    start_up("large Parquet: head", "head polars.parquet", f"from {ROWS} limit 10"),
+]
+
+ITSELF = [
+    Task("two threads against one: CSV to Parquet", "convert --threads 2 clean.csv $OUT", ".parquet",
+         {"one thread": "$RUGO convert --threads 1 clean.csv $OUT"}),
+    Task("two threads against one: Parquet to CSV", "convert --threads 2 polars.parquet $OUT", ".csv",
+         {"one thread": "$RUGO convert --threads 1 polars.parquet $OUT"}),
+    Task("--verify against none", "convert --verify clean.csv $OUT", ".parquet",
+         {"no --verify": "$RUGO convert clean.csv $OUT"}),
+]
+
+
+def run_peer(tool: str, code: str) -> float:
+    if tool == "duckdb":
+        import duckdb
+
+        db = duckdb.connect()
+        start = time.perf_counter()
+        db.execute(code).fetchall()
+    else:
+        import polars as pl
+
+        start = time.perf_counter()
+        eval(code, {"pl": pl})
+    return time.perf_counter() - start
+
+
+def run_task(task: Task, args: argparse.Namespace, scratch: Path) -> Row:
+    dest = scratch / f"out{task.suffix}"
+    commands = task.peers | {"rugo": f"$RUGO {task.rugo}"}
+
+    def measure(tool: str) -> Run | None:
+        code = commands[tool].replace("$OUT", str(dest)).replace("$RUGO", shlex.quote(str(args.rugo)))
+        if tool in ("duckdb", "polars"):
+            return run([sys.executable, args.script, "--peer", tool, code], dest, times_itself=True)
+        # A shell would add to a run of a few milliseconds.
+        needs_shell = any(mark in code for mark in ("<(", "> /", "; test", " parts/*"))
+        return run(["bash", "-c", code] if needs_shell else shlex.split(code), dest)
+
+    row = Row(task.name, best_of(args.runs * (10 if task in START_UP else 1), list(commands), measure))
+    remove(dest)
+    return row
+
+
+def main() -> int:
+    if sys.argv[1:2] == ["--peer"]:
+        print(run_peer(*sys.argv[2:]))
+        return 0
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("words", nargs="*", default=[""])
+    parser.add_argument("--rugo", required=True, type=os.path.abspath)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.set_defaults(script=os.path.abspath(__file__))
+    args = parser.parse_intermixed_args()
+    os.chdir(args.data / "shapes")
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for group in (SHAPES, VERBS, START_UP, ITSELF):
+            if tasks := [task for task in group if any(word in task.name for word in args.words)]:
+                rows += report(run_task(task, args, Path(scratch)) for task in tasks)
+    return int(not all(row.speed for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
