@@ -74,7 +74,7 @@ func (st style) encoder(t arrow.DataType) (encoder, error) {
 	return withNulls(encode, st.null()), err
 }
 
-// valueEncoder pays no heed to nulls, and gives cells that lie in order.
+// valueEncoder pays no heed to nulls.
 func (st style) valueEncoder(t arrow.DataType) (encoder, error) {
 	extension, isExtension := t.(arrow.ExtensionType)
 	switch storage := column.StorageType(t).(type) {
@@ -137,7 +137,7 @@ func (st style) numberEncoder(t arrow.DataType) encoder {
 	case arrow.FLOAT32:
 		return slotEncoder(floatWidth, st.fillFloat32s)
 	case arrow.FLOAT64:
-		return slotEncoder(floatWidth, st.fillFloat64s)
+		return slotEncoder(shortWidth+floatWidth, st.fillFloat64s)
 	case arrow.DECIMAL32:
 		return decimalEncoder(decimal, func(value int32) [4]uint64 { return widen64(int64(value)) })
 	case arrow.DECIMAL64:
@@ -217,7 +217,9 @@ func (st style) quoted(encode encoder) encoder {
 		if err != nil {
 			return c, err
 		}
-		return st.quoter.apply(s, c)
+		validity := column.ValidityOf(data)
+		validity.Offset += from
+		return st.quoter.apply(s, c, validity)
 	}
 }
 

@@ -12,33 +12,47 @@ import (
 	"github.com/rugo/rugo/core/column"
 )
 
-// encodeStrings gives strings as they are, where they lie if that is safe.
+// encodeStrings gives strings as they are, and where they lie if that is safe.
 func encodeStrings(s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
-	if column.StorageType(data.DataType()).ID() != arrow.STRING {
-		return copyValues(s, data, from, to, sameLength, appendBytes)
+	switch column.StorageType(data.DataType()).ID() {
+	case arrow.STRING:
+		return stringsBetween[int32](s, data, from, to)
+	case arrow.LARGE_STRING:
+		return stringsBetween[int64](s, data, from, to)
 	}
-	offsets, text := column.Strings(data)
-	offsets = offsets[from : to+1]
-	// The assembly trusts spans, so an offset that is negative or falls must stop here.
-	previous, signs := int64(0), int64(0)
-	for _, offset := range offsets {
-		signs, previous = signs|(int64(offset)-previous), int64(offset)
+	return copyValues(s, data, from, to, sameLength, appendBytes)
+}
+
+func stringsBetween[T int32 | int64](s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
+	buffers := data.Buffers()
+	offsets := column.Cast[T](buffers[1].Bytes())[data.Offset():][from : to+1]
+	var text []byte
+	if buffers[2] != nil {
+		text = buffers[2].Bytes()
 	}
-	if signs < 0 || previous > int64(len(text)) {
-		return cells{}, errors.New("a string array has invalid offsets")
-	}
-	if cap(text)-int(previous) >= column.Slack {
-		return packedCells(column.Cast[uint32](offsets), text), nil
-	}
-	moved, room, err := s.room(len(offsets), int(previous)-int(offsets[0]))
+	moved, _, err := s.room(len(offsets), 0)
 	if err != nil {
 		return cells{}, err
 	}
+	// The assembly trusts spans, so an offset that is negative or falls must stop here.
+	first := offsets[0]
+	var last, signs T
 	for i, offset := range offsets {
-		moved[i] = uint32(offset - offsets[0])
+		moved[i] = uint32(offset - first)
+		signs, last = signs|offset|(offset-last), offset
 	}
-	copy(room, text[offsets[0]:])
-	return packedCells(moved, room), nil
+	if signs < 0 || int64(last) > int64(len(text)) {
+		return cells{}, errors.New("a string array has invalid offsets")
+	}
+	text = text[first:last]
+	if cap(text)-len(text) < column.Slack || len(text) > s.limit {
+		_, room, err := s.room(0, len(text))
+		if err != nil {
+			return cells{}, err
+		}
+		text = append(room[:0], text...)
+	}
+	return packedCells(moved, text), nil
 }
 
 func sameLength(length int) int            { return length }
@@ -80,8 +94,7 @@ func (st style) rawJSONEncoder(trusted bool) encoder {
 		if err != nil {
 			return cells{}, err
 		}
-		all := source.bytes[source.starts[0]:]
-		if trusted && !hasLineBreak(all) {
+		if trusted && !hasLineBreak(source.bytes) {
 			return source, nil
 		}
 		validity, size := column.ValidityOf(data), source.size

@@ -15,28 +15,48 @@ const floatWidth = 32
 // Floats outside this range are written with an exponent.
 const smallestPlain, largestPlain = 1e-5, 1e16
 
+const shortWidth = 16
+
+// fillFloat64s has a short slot for each value, and after them all a whole slot
+// for each value that needs one.
 func (st style) fillFloat64s(c cells, values []float64) {
-	slots, starts, ends := column.Cast[floatSlot](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
-	for i, value := range values {
-		slot, magnitude := &slots[i], math.Abs(value)
-		// Most floats were once short decimals. One of at most 15 digits that
-		// reads back as the float is the only such, and so the shortest.
-		scaled := int64(magnitude*1e8 + 0.5)
-		if uint64(scaled) >= 1e15 || float64(scaled)/1e8 != magnitude || uint64(scaled-1) < smallestPlain*1e8-1 {
-			start, end := st.putFloat(slot, value, 64)
-			starts[i], ends[i] = uint32(floatWidth*i)+start, uint32(floatWidth*i)+end
+	if shortFloats(c, values) {
+		return
+	}
+	at := uint32(shortWidth * len(values))
+	for i, end := range c.ends {
+		if end == 0 {
+			start, end := st.putFloat((*floatSlot)(c.bytes[at:]), values[i], 64)
+			c.starts[i], c.ends[i] = at+start, at+end
+			at += floatWidth
+		}
+	}
+}
+
+// shortFloatsWords writes, from a row on, the floats that have up to seven digits
+// on each side of the point, as most do. A decimal so short that reads back as the
+// float is the only one, and so the shortest. Other floats get an end of zero. It
+// reports whether there were none.
+func shortFloatsWords(c cells, values []float64, from int) bool {
+	slots, starts, ends := column.Cast[[shortWidth]byte](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
+	all := true
+	for i := from; i < len(values); i++ {
+		magnitude := math.Abs(values[i])
+		scaled := int64(magnitude*1e7 + 0.5)
+		if uint64(scaled) >= 1e14 || float64(scaled)/1e7 != magnitude || uint64(scaled-1) < smallestPlain*1e7-1 {
+			starts[i], ends[i], all = 0, 0, false
 			continue
 		}
 		whole := uint64(int64(magnitude))
-		before, after := spread8(whole), spread8(uint64(scaled)-whole*1e8)
-		le.PutUint64(slot[0:], before|zeros)
-		slot[8] = '.'
-		le.PutUint64(slot[9:], after|zeros)
+		before, after := spread8(whole), spread8(uint64(scaled)-whole*1e7)
+		le.PutUint64(slots[i][0:], before|zeros)
+		le.PutUint64(slots[i][8:], after|zeros&^0xff|'.')
 		start := padding(before)
-		slot[(start-1)&7] = '-'
-		starts[i] = uint32(floatWidth*i) + start - uint32(math.Float64bits(value)>>63)
-		ends[i] = uint32(floatWidth*i) + 9 + uint32(bits.Len64(after|1)+7)>>3
+		slots[i][(start-1)&7] = '-'
+		starts[i] = uint32(shortWidth*i) + start - uint32(math.Float64bits(values[i])>>63)
+		ends[i] = uint32(shortWidth*i) + 8 + uint32(bits.Len64(after|1<<8)+7)>>3
 	}
+	return all
 }
 
 func (st style) fillFloat32s(c cells, values []float32) {

@@ -11,12 +11,12 @@ import (
 // Dates and timestamps are written in quotes, which a span leaves out unless the
 // text is JSON.
 const (
-	dateWidth      = 24
+	dateWidth      = 16
 	timestampWidth = 32
 )
 
 // The days from 0000-01-01 to 9999-12-31, whose years take four digits.
-const firstPlainDay, plainDays = -719_528, 3_652_425
+const firstPlainDay, plainDayCount = -719_528, 3_652_425
 
 // margin is how much of each end of a quoted value the style leaves out.
 func (st style) margin() uint32 {
@@ -40,10 +40,10 @@ func dateDigits(days int64) uint64 {
 	return spreadQuads(uint64(year)|uint64(100*month+day)<<32) | zeros
 }
 
-// putDate writes a quote and a plain date, and spoils the next five bytes.
+// putDate writes a plain date in quotes.
 func putDate(dst *[16]byte, digits uint64) {
 	le.PutUint64(dst[0:], '"'|digits&0xffffffff<<8|'-'<<40|digits>>32<<48)
-	le.PutUint64(dst[8:], '-'|digits>>48<<8)
+	le.PutUint64(dst[8:], '-'|digits>>48<<8|'"'<<24)
 }
 
 // putFarDate writes a quote and a date whose year has a sign, as ISO 8601 has it
@@ -63,18 +63,31 @@ func putFarDate(dst []byte, days int64) uint32 {
 }
 
 func (st style) fillDates(c cells, values []int32) {
-	slots, starts, ends := column.Cast[[dateWidth]byte](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
 	margin := st.margin()
-	for i, days := range values {
-		slot, end := &slots[i], uint32(len(`"2024-01-31`))
-		if uint32(days-firstPlainDay) < plainDays {
-			putDate((*[16]byte)(slot[:]), dateDigits(int64(days)))
-		} else {
-			end = putFarDate(slot[:], int64(days))
-		}
-		slot[end] = '"'
-		starts[i], ends[i] = uint32(dateWidth*i)+margin, uint32(dateWidth*i)+end+1-margin
+	if plainDates(c, values, margin) {
+		return
 	}
+	for i, days := range values {
+		if slot := c.bytes[dateWidth*i:]; !isPlainDay(int64(days)) {
+			end := putFarDate(slot, int64(days))
+			slot[end], c.ends[i] = '"', uint32(dateWidth*i)+end+1-margin
+		}
+	}
+}
+
+func isPlainDay(days int64) bool { return uint64(days-firstPlainDay) < plainDayCount }
+
+// plainDatesWords writes dates from a row on as if all were plain, and reports
+// whether they were.
+func plainDatesWords(c cells, values []int32, margin uint32, from int) bool {
+	slots, starts, ends := column.Cast[[dateWidth]byte](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
+	all := true
+	for i := from; i < len(values); i++ {
+		all = all && isPlainDay(int64(values[i]))
+		putDate(&slots[i], dateDigits(int64(values[i])))
+		starts[i], ends[i] = uint32(dateWidth*i)+margin, uint32(dateWidth*i+len(`"2024-01-31"`))-margin
+	}
+	return all
 }
 
 // splitSeconds divides by a constant in each case, which is much the faster.
@@ -119,12 +132,17 @@ func (st style) timestampEncoder(unit arrow.TimeUnit, zoned, datesAlone bool) en
 	margin := st.margin()
 	return slotEncoder(timestampWidth, func(c cells, values []int64) {
 		slots, starts, ends := column.Cast[[timestampWidth]byte](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
+		lastDay, digits := int64(0), dateDigits(0)
 		for i, value := range values {
 			seconds, nanos := splitSeconds(value, unit)
 			days, seconds := floorDivide(seconds, secondsPerDay)
 			slot, end := &slots[i], uint32(len(`"2024-01-31`))
-			if uint64(days-firstPlainDay) < plainDays {
-				putDate((*[16]byte)(slot[:]), dateDigits(days))
+			if isPlainDay(days) {
+				// Neighbouring timestamps often share their day.
+				if days != lastDay {
+					lastDay, digits = days, dateDigits(days)
+				}
+				putDate((*[16]byte)(slot[:]), digits)
 			} else {
 				end = putFarDate(slot[:], days)
 			}

@@ -165,7 +165,7 @@ func TestDatesAndTimestampsAgreeWithPackageTime(t *testing.T) {
 	for day := range int32(daysPerEra) {
 		days = append(days, day)
 	}
-	days = append(days, firstPlainDay-1, firstPlainDay, firstPlainDay+plainDays-1, firstPlainDay+plainDays)
+	days = append(days, firstPlainDay-1, firstPlainDay, firstPlainDay+plainDayCount-1, firstPlainDay+plainDayCount)
 	checkColumn(t, "date", days, func(day int32) string { return isoText(time.Unix(int64(day)*secondsPerDay, 0).UTC(), time.DateOnly) })
 
 	want := func(moment time.Time) string {

@@ -22,9 +22,9 @@ row:
 part:
 	MOVQ    (SI), DI
 	MOVQ    8(SI), R8
-	VMOVDQU (DI), Y0
-	VMOVDQU Y0, (AX)
-	CMPQ    R8, $0x20
+	VMOVDQU (DI), X0
+	VMOVDQU X0, (AX)
+	CMPQ    R8, $0x10
 	JA      prefix_long
 
 prefix_done:
@@ -47,9 +47,9 @@ cell_done:
 	JB      part
 	MOVQ    suffix_base+72(FP), DI
 	MOVQ    suffix_len+80(FP), R8
-	VMOVDQU (DI), Y0
-	VMOVDQU Y0, (AX)
-	CMPQ    R8, $0x20
+	VMOVDQU (DI), X0
+	VMOVDQU X0, (AX)
+	CMPQ    R8, $0x10
 	JA      suffix_long
 
 suffix_done:
@@ -67,7 +67,7 @@ suffix_done:
 	RET
 
 prefix_long:
-	MOVQ $0x00000020, R9
+	MOVQ $0x00000010, R9
 
 prefix_more:
 	VMOVDQU (DI)(R9*1), Y0
@@ -93,7 +93,7 @@ cell_more:
 	JMP     cell_done
 
 suffix_long:
-	MOVQ $0x00000020, SI
+	MOVQ $0x00000010, SI
 
 suffix_more:
 	VMOVDQU (DI)(SI*1), Y0

@@ -34,6 +34,41 @@ func validUTF8(text []byte) bool {
 	return validUTF8AVX2(text[:whole]) && validUTF8Words(text[last:])
 }
 
+// vectorRows is how many of so many rows the assembly writes.
+func vectorRows(rows int) int {
+	if !hasAVX2() {
+		return 0
+	}
+	return rows &^ 3
+}
+
+func smallIntegers(c cells, values []uint64) bool {
+	n := vectorRows(len(values))
+	all := n == 0 || smallIntegersAVX2(c.bytes[:8*n], c.starts[:n], c.ends[:n], values[:n])
+	return smallIntegersWords(c, values, n) && all
+}
+
+func shortFloats(c cells, values []float64) bool {
+	n := vectorRows(len(values))
+	all := n == 0 || shortFloatsAVX2(c.bytes[:shortWidth*n], c.starts[:n], c.ends[:n], values[:n])
+	return shortFloatsWords(c, values, n) && all
+}
+
+func plainDates(c cells, values []int32, margin uint32) bool {
+	n := vectorRows(len(values))
+	all := n == 0 || plainDatesAVX2(c.bytes[:dateWidth*n], c.starts[:n], c.ends[:n], values[:n], margin)
+	return plainDatesWords(c, values, margin, n) && all
+}
+
+//go:noescape
+func smallIntegersAVX2(slots []byte, starts, ends []uint32, values []uint64) bool
+
+//go:noescape
+func shortFloatsAVX2(slots []byte, starts, ends []uint32, values []float64) bool
+
+//go:noescape
+func plainDatesAVX2(slots []byte, starts, ends []uint32, values []int32, margin uint32) bool
+
 //go:noescape
 func joinAVX2(dst []byte, offsets []uint32, parts []part, suffix []byte)
 

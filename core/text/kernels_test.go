@@ -2,11 +2,14 @@ package text
 
 import (
 	"bytes"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 func checkUTF8(t *testing.T, text []byte) {
@@ -98,6 +101,45 @@ func TestJoinKernelsAgreeAndKeepToTheirSlack(t *testing.T) {
 	}
 }
 
+// agree checks that a kernel and its twin write the same cells. A cell that is
+// not wanted, or has no end, is one that they left for slower code.
+func agree[T any](t *testing.T, values []T, width int, wanted func(T) bool, chosen, twin func(cells, []T) bool) {
+	t.Helper()
+	s := &scratch{allocator: memory.NewGoAllocator()}
+	for block := range slices.Chunk(values, 23) {
+		s.reset(rowLimit)
+		got, _ := s.newCells(len(block), width*len(block))
+		want, _ := s.newCells(len(block), width*len(block))
+		if chosen(got, block) != twin(want, block) {
+			t.Fatalf("%v: only one of the two wrote them all", block)
+		}
+		for i, value := range block {
+			if wanted(value) && !bytes.Equal(got.row(i), want.row(i)) {
+				t.Fatalf("%v: got %q, want %q", value, got.row(i), want.row(i))
+			}
+		}
+	}
+}
+
+func TestDigitKernelsAgreeWithTheirTwins(t *testing.T) {
+	integers, floats, days := randomIntegers[uint64](1000), []float64{math.NaN(), math.Inf(-1), math.Copysign(0, -1), 1e7}, randomIntegers[int32](1000)
+	random := seeded()
+	for range 20000 {
+		integers = append(integers, random.Uint64N(smallLimit)>>random.IntN(26))
+		floats = append(floats, randomFloat(random), -float64(random.Int64N(1e14)>>random.IntN(46))/exactTens[random.IntN(9)])
+	}
+	for day := int32(firstPlainDay - 1); day <= firstPlainDay+plainDayCount; day++ {
+		days = append(days, day)
+	}
+	agree(t, integers, 8, func(value uint64) bool { return value < smallLimit }, smallIntegers,
+		func(c cells, values []uint64) bool { return smallIntegersWords(c, values, 0) })
+	agree(t, floats, shortWidth, func(float64) bool { return true }, shortFloats,
+		func(c cells, values []float64) bool { return shortFloatsWords(c, values, 0) })
+	agree(t, days, dateWidth, func(day int32) bool { return isPlainDay(int64(day)) },
+		func(c cells, values []int32) bool { return plainDates(c, values, 0) },
+		func(c cells, values []int32) bool { return plainDatesWords(c, values, 0, 0) })
+}
+
 func TestPrintable(t *testing.T) {
 	for text, want := range map[string]string{
 		"naïve 日本 \ufffd": "naïve 日本 \ufffd", "a\x1b[31m\n": `a\x1b[31m\n`, "\x7f\u009b": `\x7f\u009b`, "\u202eabc": `\u202eabc`, "a\xff\x9b": `a\xff\x9b`,
@@ -105,6 +147,25 @@ func TestPrintable(t *testing.T) {
 		if got := Printable(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func BenchmarkDigitKernels(b *testing.B) {
+	integers, floats, days := make([]uint64, blockRows), make([]float64, blockRows), make([]int32, blockRows)
+	for i := range blockRows {
+		integers[i], floats[i], days[i] = uint64(i*i), float64(i*i)/100, int32(i*i)
+	}
+	c, _ := (&scratch{allocator: memory.NewGoAllocator(), limit: rowLimit}).newCells(blockRows, blockRows*shortWidth)
+	for name, fill := range map[string]func(){
+		"integers": func() { smallIntegers(c, integers) },
+		"floats":   func() { shortFloats(c, floats) },
+		"dates":    func() { plainDates(c, days, 1) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				fill()
+			}
+		})
 	}
 }
 

@@ -80,20 +80,19 @@ func newGuardedQuoter(delimiter byte) *quoter {
 	return q
 }
 
-// apply quotes cells that lie in order, without overlap.
-func (q *quoter) apply(s *scratch, c cells) (cells, error) {
-	rows, base := len(c.starts), int(c.starts[0])
-	text := c.bytes[base:c.ends[rows-1]]
+// apply quotes packed cells. What it makes of nulls does not matter.
+func (q *quoter) apply(s *scratch, c cells, validity column.Validity) (cells, error) {
+	rows, text := len(c.starts), c.bytes
 	_, room, err := s.room(0, (len(text)+63)/64*8)
 	if err != nil {
 		return cells{}, err
 	}
-	found := marks{words: column.Cast[uint64](room), base: base}
-	count := markBytes(found.words, text, q.special)
+	found := marks(column.Cast[uint64](room))
+	count := markBytes(found, text, q.special)
 	switch {
 	case count == 0 && q.always:
 		return s.join(rows, q.quote, part{q.quote, c})
-	case count == 0 && !q.anyInDoubt(c):
+	case count == 0 && !q.anyInDoubt(c, validity):
 		return c, nil
 	}
 	quoted, err := s.newCells(rows, c.size+2*rows+count*(q.longest-1))
@@ -103,10 +102,19 @@ func (q *quoter) apply(s *scratch, c cells) (cells, error) {
 	return quoted, err
 }
 
-func (q *quoter) anyInDoubt(c cells) bool {
+func (q *quoter) anyInDoubt(c cells, validity column.Validity) bool {
 	text, ends := c.bytes[:cap(c.bytes)], c.ends[:len(c.starts)]
-	for i, start := range c.starts {
-		if q.inDoubt(text, start, ends[i]) && (start == ends[i] || q.mayMisread(text[start:ends[i]])) {
+	for first := 0; first < len(ends); first += 64 {
+		count := min(64, len(ends)-first)
+		var empty uint64
+		for i := first + count - 1; i >= first; i-- {
+			start, end := c.starts[i], ends[i]
+			if q.inDoubt(text, start, end) && start != end && q.mayMisread(text[start:end]) {
+				return true
+			}
+			empty = empty<<1 | (uint64(end-start)-1)>>63
+		}
+		if empty != 0 && (validity.Bits == nil || empty&validity.Word(first, count) != 0) {
 			return true
 		}
 	}
@@ -114,22 +122,17 @@ func (q *quoter) anyInDoubt(c cells) bool {
 }
 
 func (q *quoter) inDoubt(text []byte, start, end uint32) bool {
-	// Only a space is in doubt by itself; the byte after it is another cell's.
-	mask := uint16(1)
-	if end-start > 1 {
-		mask = math.MaxUint16
-	}
-	return q.first[text[start]]&q.second[text[start+1]]&mask != 0 || start == end
+	// A cell of one byte is in doubt only by the lowest bit, since the next byte is another's.
+	mask := uint16(int32(start+1-end)>>31) | 1
+	pair := text[start:][:2]
+	return q.first[pair[0]]&q.second[pair[1]]&mask != 0
 }
 
 func (q *quoter) rewrite(quoted, c cells, found marks) int {
 	dst, src := quoted.bytes[:cap(quoted.bytes)], c.bytes[:cap(c.bytes)]
-	at, mark := 0, -1
+	at, mark := 0, found.next(0)
 	for i := range c.starts {
 		start, end := int(c.starts[i]), int(c.ends[i])
-		if mark < start {
-			mark = found.next(start)
-		}
 		quotes := 0
 		if mark < end || q.always || start == end || q.inDoubt(src, c.starts[i], c.ends[i]) && q.mayMisread(src[start:end]) {
 			quotes = 1
@@ -154,18 +157,14 @@ func (q *quoter) rewrite(quoted, c cells, found marks) int {
 	return at
 }
 
-// marks has a bit for each byte from base on.
-type marks struct {
-	words []uint64
-	base  int
-}
+// marks has a bit for each byte of a text.
+type marks []uint64
 
 // next finds the first mark at or after a place.
 func (m marks) next(from int) int {
-	from -= m.base
-	for index, mask := from>>6, ^uint64(0)<<(from&63); index < len(m.words); index, mask = index+1, math.MaxUint64 {
-		if word := m.words[index] & mask; word != 0 {
-			return m.base + index<<6 + bits.TrailingZeros64(word)
+	for index, mask := from>>6, ^uint64(0)<<(from&63); index < len(m); index, mask = index+1, math.MaxUint64 {
+		if word := m[index] & mask; word != 0 {
+			return index<<6 + bits.TrailingZeros64(word)
 		}
 	}
 	return math.MaxInt

@@ -113,7 +113,7 @@ func quoteNames(q *quoter, fields []arrow.Field) ([]string, error) {
 		offsets = append(offsets, uint32(len(text)))
 	}
 	s := &scratch{allocator: memory.NewGoAllocator(), limit: rowLimit}
-	quoted, err := q.apply(s, packedCells(offsets, newLiteral(string(text))))
+	quoted, err := q.apply(s, packedCells(offsets, newLiteral(string(text))), column.Validity{})
 	names := make([]string, len(quoted.starts))
 	for i := range names {
 		names[i] = string(quoted.row(i))

@@ -23,10 +23,10 @@ type cells struct {
 
 func (c cells) row(i int) []byte { return c.bytes[c.starts[i]:c.ends[i]] }
 
-// packedCells are those that lie end to end, between the offsets.
+// packedCells are those that lie end to end from the start of bytes, between the offsets.
 func packedCells(offsets []uint32, bytes []byte) cells {
 	last := len(offsets) - 1
-	return cells{starts: offsets[:last], ends: offsets[1:], bytes: bytes[:offsets[last]], size: int(offsets[last] - offsets[0])}
+	return cells{starts: offsets[:last], ends: offsets[1:], bytes: bytes[:offsets[last]], size: int(offsets[last])}
 }
 
 var errTooLong = fmt.Errorf("a row of text over %d MB is %w", core.MaxValueBytes/1_000_000, core.ErrLimit)

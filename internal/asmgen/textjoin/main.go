@@ -38,7 +38,7 @@ func main() {
 	source, length, start := GP64(), GP64(), GP64()
 	MOVQ(Mem{Base: part, Disp: prefixField}, source)
 	MOVQ(Mem{Base: part, Disp: prefixLengthField}, length)
-	longPrefix := copyOver("prefix", at, source, length)
+	longPrefix := copyOver("prefix", XMM(), at, source, length)
 
 	MOVQ(Mem{Base: part, Disp: startsField}, start)
 	MOVQ(Mem{Base: part, Disp: endsField}, length)
@@ -46,14 +46,14 @@ func main() {
 	MOVL(Mem{Base: length, Index: row, Scale: 4}, length.As32())
 	SUBQ(source, length)
 	ADDQ(Mem{Base: part, Disp: bytesField}, source)
-	longCell := copyOver("cell", at, source, length)
+	longCell := copyOver("cell", YMM(), at, source, length)
 	ADDQ(Imm(partSize), part)
 	CMPQ(part, lastPart)
 	JB(LabelRef("part"))
 
 	Load(Param("suffix").Base(), source)
 	Load(Param("suffix").Len(), length)
-	longSuffix := copyOver("suffix", at, source, length)
+	longSuffix := copyOver("suffix", XMM(), at, source, length)
 
 	end := GP64()
 	MOVQ(at, end)
@@ -73,20 +73,19 @@ func main() {
 	Generate()
 }
 
-// copyOver copies 32 bytes whatever the length, and advances at. It returns the
+// copyOver copies a whole vector whatever the length, and advances at. It returns the
 // code for what is longer, to be placed out of the way.
-func copyOver(name string, at, source, length reg.Register) func() {
-	first := YMM()
+func copyOver(name string, first reg.VecVirtual, at, source, length reg.Register) func() {
 	VMOVDQU(Mem{Base: source}, first)
 	VMOVDQU(first, Mem{Base: at})
-	CMPQ(length, Imm(32))
+	CMPQ(length, Imm(uint64(first.Size())))
 	JA(LabelRef(name + "_long"))
 	Label(name + "_done")
 	ADDQ(length, at)
 	return func() {
 		Label(name + "_long")
 		done := GP64()
-		MOVQ(U32(32), done)
+		MOVQ(U32(first.Size()), done)
 		Label(name + "_more")
 		for _, half := range []int{0, 32} {
 			block := YMM()
