@@ -126,6 +126,11 @@ type Numbers struct{ facts facts }
 
 // Add takes in a number that was scanned from spelling.
 func (e *Numbers) Add(n text.Number, spelling []byte) {
+	if e.facts.any(beyondFloat) && n.Digits > floatDigits && (!n.IsInteger() || e.facts.any(beyondInt) || fitsInt(n, spelling)) {
+		// Proving a misfit is slow, and only the count of digits can still be news.
+		e.facts = e.facts.with(digitFacts(n))
+		return
+	}
 	e.facts = e.facts.with(numberFacts(n, spelling))
 }
 
@@ -135,8 +140,12 @@ func (e *Numbers) Merge(other Numbers) { e.facts = e.facts.with(other.facts) }
 // Type is int64, float64 or a decimal, or string if none of them holds every number.
 func (e Numbers) Type() arrow.DataType { return e.facts.numberType() }
 
-// numberFacts looks at a number's value, and not at how it is spelled.
-func numberFacts(n text.Number, spelling []byte) facts {
+func fitsInt(n text.Number, spelling []byte) bool {
+	_, fits := n.Int64(spelling)
+	return fits
+}
+
+func digitFacts(n text.Number) facts {
 	f := facts{traits: isNumber, scale: digitCount(n.Scale)}
 	if n.Digits > 0 {
 		f.digits = digitCount(n.Digits - n.Scale)
@@ -144,6 +153,12 @@ func numberFacts(n text.Number, spelling []byte) facts {
 	if !n.IsInteger() {
 		f.traits |= fraction
 	}
+	return f
+}
+
+// numberFacts looks at a number's value, and not at how it is spelled.
+func numberFacts(n text.Number, spelling []byte) facts {
+	f := digitFacts(n)
 	if n.Digits <= floatDigits && uint32(n.Scale) <= maxDigits && n.Form&(text.NaN|text.Infinity) == 0 {
 		return f
 	}
@@ -153,10 +168,8 @@ func numberFacts(n text.Number, spelling []byte) facts {
 	if _, fits := n.Float64(spelling); !fits {
 		f.traits |= beyondFloat
 	}
-	if n.IsInteger() {
-		if _, fits := n.Int64(spelling); !fits {
-			f.traits |= beyondInt
-		}
+	if n.IsInteger() && !fitsInt(n, spelling) {
+		f.traits |= beyondInt
 	}
 	return f
 }

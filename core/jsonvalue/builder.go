@@ -31,7 +31,6 @@ func NewBuilder(allocator memory.Allocator, t arrow.DataType) (*Builder, error) 
 
 // Append adds one value. After an error the Builder can only be released.
 func (b *Builder) Append(text []byte) error {
-	b.begin()
 	b.padded.Reset()
 	b.padded.Reserve(len(text) + Padding)
 	b.padded.Append(text...)
@@ -54,8 +53,9 @@ func (b *Builder) AppendNull() { b.rows++ }
 
 // Finish hands the cells over, and leaves the Builder empty.
 func (b *Builder) Finish() (arrow.ArrayData, error) {
-	b.begin()
-	data := b.node.store.finish(b.rows)
+	shared := blanks{}
+	defer shared.release()
+	data := b.node.store.finish(b.rows, shared)
 	b.Release()
 	values, err := b.raiser.raise(b.allocator, data)
 	if err != nil {

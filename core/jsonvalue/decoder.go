@@ -85,7 +85,6 @@ func (d *Decoder) Row(p int) (int, *Fault) {
 		d.expected(p, "'{', since each row is an object")
 		return 0, d.fault
 	}
-	d.begin()
 	d.cells += d.root.store.width
 	d.cellLimit = d.cells + maxRowCells
 	end := d.object(d.root, p, d.rows, -1)
@@ -106,11 +105,12 @@ func (d *Decoder) Finish() (arrow.RecordBatch, error) {
 	if d.lost {
 		return nil, ErrGuessFailed
 	}
-	d.begin()
+	shared := blanks{}
+	defer shared.release()
 	columns := make([]arrow.Array, len(d.raisers))
 	for i, s := range d.root.store.children {
 		var err error
-		if columns[i], err = d.raisers[i].raise(d.allocator, s.finish(d.rows)); err != nil {
+		if columns[i], err = d.raisers[i].raise(d.allocator, s.finish(d.rows, shared)); err != nil {
 			column.ReleaseAll(columns)
 			return nil, &core.DataError{Column: d.plan.Build.Field(i).Name, Err: err}
 		}

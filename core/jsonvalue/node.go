@@ -1,6 +1,8 @@
 package jsonvalue
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
@@ -49,9 +51,11 @@ type node struct {
 	store *store
 	form  form
 	kinds kinds
-	// A plain number of under so many digits before and after its point adds
-	// nothing to numbers.
+	// A number of under so many digits before and after its point adds nothing to
+	// numbers, if it is a short integer or a fraction that fits a float.
 	wholeBound, scaleBound uint8
+	// beyondFloat says that a fraction did not fit, which is slow to prove again.
+	beyondFloat bool
 
 	element *node
 	members *members
@@ -66,30 +70,21 @@ type witness struct {
 	text   string
 }
 
-// members are the keys of an object, in the order first seen.
-type members struct {
-	opening lead
-	fields  []*node
-	byName  map[string]*node
-	// required are the fields whose stated type has no nulls.
-	required []*node
-}
-
-func newMembers() *members { return &members{byName: map[string]*node{}} }
-
-func (m *members) add(name string, field *node) *node {
-	field.name = name
-	m.fields = append(m.fields, field)
-	m.byName[name] = field
-	return field
-}
-
 // newStatedNode returns a node that gathers no evidence.
 func newStatedNode() *node {
-	return &node{kinds: anyKind, wholeBound: shortDigits + 1, scaleBound: shortDigits + 1}
+	return &node{kinds: anyKind, wholeBound: math.MaxUint8, scaleBound: math.MaxUint8}
 }
 
 func (n *node) stated() bool { return n.kinds == anyKind }
+
+// cover widens the bounds over a number that has been added to numbers.
+func (n *node) cover(number text.Number) {
+	bound := func(digits int32) uint8 { return uint8(min(max(digits, 0)+1, math.MaxUint8)) }
+	if number.Digits > 0 {
+		n.wholeBound = max(n.wholeBound, bound(number.Digits-number.Scale))
+	}
+	n.wholeBound, n.scaleBound = max(n.wholeBound, 1), max(n.scaleBound, bound(number.Scale))
+}
 
 // fields is empty for a node that has seen no object.
 func (n *node) fields() []*node {

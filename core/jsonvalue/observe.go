@@ -47,6 +47,7 @@ func (w *walker) noteString(n *node, p, end int) {
 func (w *walker) noteNumber(n *node, number text.Number, p, end int) {
 	numbers := n.numbers
 	numbers.Add(number, w.text[p:end])
+	n.cover(number)
 	switch {
 	case n.kinds&kindNumber == 0:
 		n.numbers = numbers

@@ -14,7 +14,7 @@ func (w *walker) plant(n *node, field arrow.Field) error {
 	s := &store{
 		words: column.NewVec[uint64](w.allocator), ends: column.NewVec[int32](w.allocator),
 		bytes: column.NewVec[byte](w.allocator), nulls: column.NewNulls(w.allocator),
-		form: formOf(field), required: !field.Nullable, dataType: field.Type, width: 1,
+		length: untouched, form: formOf(field), required: !field.Nullable, dataType: field.Type, width: 1,
 	}
 	n.store, n.form = s, s.form
 	w.stores = append(w.stores, s)

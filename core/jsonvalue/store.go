@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/text"
@@ -29,6 +28,9 @@ const (
 	asList
 	asMap
 )
+
+// untouched is the length of a store that has no memory yet.
+const untouched = -1
 
 // store builds one array. A null costs nothing until a later value, or the end
 // of the batch, reveals the gap.
@@ -57,8 +59,8 @@ func (s *store) hasOffsets() bool {
 	return s.form == asString || s.form == asJSON || s.form == asSpelled || s.form == asList || s.form == asMap
 }
 
-// begin readies an empty store.
 func (s *store) begin() {
+	s.length = 0
 	const mostBytes = 4 << 20
 	rows := min(s.lastLength+s.lastLength/16, mostBytes/8)
 	if s.lastBytes > 0 {
@@ -83,6 +85,9 @@ func (s *store) claim(row int) {
 
 // pad adds nulls up to so many rows.
 func (s *store) pad(rows int) {
+	if s.length == untouched {
+		s.begin()
+	}
 	gap := rows - s.length
 	if gap <= 0 {
 		return
@@ -179,45 +184,9 @@ func (s *store) openList(row int) int {
 	return s.lastOffset()
 }
 
-// finish hands over an array of so many rows, and leaves the store empty.
-func (s *store) finish(rows int) arrow.ArrayData {
-	s.pad(rows)
-	s.length, s.lastLength, s.lastBytes = 0, rows, len(s.bytes.Values)
-	if s.form == asScalar {
-		return s.scalars.Finish()
-	}
-	validity, nulls := s.nulls.Finish(rows)
-	buffers := append(make([]*memory.Buffer, 0, 3), validity)
-	childRows := rows
-	switch s.form {
-	case asInt, asFloat:
-		buffers = append(buffers, finishWithSlack(&s.words))
-	case asBool:
-		s.coverBits(rows)
-		s.bytes.Values = s.bytes.Values[:(rows+7)>>3]
-		buffers = append(buffers, finishWithSlack(&s.bytes))
-	case asString, asJSON, asSpelled:
-		buffers = append(buffers, finishWithSlack(&s.ends), finishWithSlack(&s.bytes))
-	case asList, asMap:
-		childRows = s.lastOffset()
-		buffers = append(buffers, finishWithSlack(&s.ends))
-	}
-	children := make([]arrow.ArrayData, len(s.children))
-	for i, child := range s.children {
-		children[i] = child.finish(childRows)
-	}
-	return column.NewData(s.dataType, rows, nulls, buffers, children...)
-}
-
-// finishWithSlack restores the slack that a store fills before it grows.
-func finishWithSlack[T any](values *column.Vec[T]) *memory.Buffer {
-	values.Reserve(0)
-	return values.Finish()
-}
-
 // release empties the store, but not its children.
 func (s *store) release() {
-	s.length = 0
+	s.length = untouched
 	s.words.Release()
 	s.ends.Release()
 	s.bytes.Release()

@@ -41,7 +41,7 @@ func unescapedEnd(text []byte, p int) int {
 }
 
 // quoted scans the string whose opening quote is at p. Its content is valid
-// until the next call.
+// until the next call, and has capacity to spare.
 func (s *scanner) quoted(p int) (content []byte, next int) {
 	end := plainEnd(s.text, p+1)
 	if s.text[end] == '"' {
@@ -49,6 +49,7 @@ func (s *scanner) quoted(p int) (content []byte, next int) {
 	}
 	s.scratch.Reset()
 	next = s.unescape(&s.scratch, p+1, end)
+	s.scratch.Reserve(0)
 	return s.scratch.Values, next
 }
 
@@ -73,7 +74,7 @@ func (s *scanner) unescape(dst *column.Vec[byte], start, p int) int {
 			}
 			p = end
 		}
-		if dst != nil {
+		if dst != nil && p > start {
 			dst.Append(text[start:p]...)
 		}
 		switch text[p] {
@@ -85,10 +86,12 @@ func (s *scanner) unescape(dst *column.Vec[byte], start, p int) int {
 				return failed
 			}
 			if dst != nil {
-				// Append has left the Vec's slack to spare.
+				dst.Reserve(utf8.UTFMax)
 				dst.Values = utf8.AppendRune(dst.Values, r)
 			}
-			p = plainEnd(text, start)
+			if p = start; text[p] != '\\' {
+				p = plainEnd(text, p)
+			}
 		case '\n', '\r':
 			return s.malformed(p, 1, "the line ends inside a string")
 		default:
@@ -139,16 +142,11 @@ func (s *scanner) unicodeEscape(p int) (r rune, next int) {
 
 // hex4 reads four hexadecimal digits, or returns -1.
 func hex4(digits []byte) rune {
-	var r rune
+	// No branch depends on whether a digit is a letter.
+	value, valid := 0, 1
 	for _, c := range digits[:4] {
-		switch {
-		case c-'0' <= 9:
-			r = r<<4 | rune(c-'0')
-		case (c|0x20)-'a' <= 5:
-			r = r<<4 | rune((c|0x20)-'a'+10)
-		default:
-			return -1
-		}
+		valid &= oneIf(c-'0' <= 9) | oneIf((c|0x20)-'a' <= 5)
+		value = value<<4 | int(c&0xf+9*(c>>6))
 	}
-	return r
+	return rune(value | (valid - 1))
 }

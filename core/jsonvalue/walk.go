@@ -26,7 +26,6 @@ type walker struct {
 	scanner
 	allocator memory.Allocator
 	stores    []*store
-	begun     bool
 
 	root *node
 	// newColumn makes the node for a key of the root that has none, if it may have one.
@@ -47,23 +46,13 @@ func newWalker(allocator memory.Allocator) walker {
 	return walker{scanner: scanner{scratch: column.NewVec[byte](allocator)}, allocator: allocator}
 }
 
-// begin readies the stores, if they are empty.
-func (w *walker) begin() {
-	if !w.begun {
-		for _, s := range w.stores {
-			s.begin()
-		}
-		w.begun = true
-	}
-}
-
 // release empties the stores.
 func (w *walker) release() {
 	for _, s := range w.stores {
 		s.release()
 	}
 	w.scratch.Release()
-	w.begun, w.cells = false, 0
+	w.cells = 0
 }
 
 func (w *walker) value(n *node, p, row, depth int) int {
@@ -98,7 +87,7 @@ func (w *walker) value(n *node, p, row, depth int) int {
 	case ' ', '\t', '\n', '\r':
 		return w.value(n, skipSpace(text, p), row, depth)
 	default:
-		return w.longNumber(n, p, row)
+		return w.anyNumber(n, p, row)
 	}
 	if n.form == unstored || end == failed {
 		return end
@@ -197,7 +186,7 @@ func (w *walker) unpredicted(n *node, lead *lead, start, p, row, depth int) (*no
 	if value == failed {
 		return nil, failed
 	}
-	field := n.members.byName[string(name)]
+	field := n.members.find(name)
 	if field == nil {
 		if n != w.root && !n.stated() && len(n.members.fields) >= MaxKeys {
 			w.note(n, kindCrowded, at, value)

@@ -47,12 +47,15 @@ type pass struct {
 // noLimit is the number of rows that a pass reads if it is not told otherwise.
 const noLimit = math.MaxInt64
 
+// cellBytes is about what a value or a null takes in a batch.
+const cellBytes = 8
+
 func (f *file) newPass(plan jsonvalue.Plan, from, limit int64) *pass {
 	columns := 0
 	if plan.Build != nil {
 		columns = leaves(plan.Build.Fields())
 	}
-	t := &task{file: f, plan: plan, maxCells: core.BatchBytes(columns) / 4}
+	t := &task{file: f, plan: plan, maxCells: 2 * core.BatchBytes(columns) / cellBytes}
 	if f.reject != nil {
 		t.checks, t.siftFirst = f.checksFor(plan)
 	}
@@ -128,11 +131,19 @@ func (p *pass) fill() {
 	if size := p.file.text.KnownSize(); size != core.Unknown {
 		end = min(end, size)
 	}
-	for p.queue.Len() == 0 || p.planned < end && p.queue.HasRoom(2*p.size) && p.mayReadAhead() {
+	for p.queue.Len() == 0 || p.planned < end && p.queue.HasRoom(p.jobBytes()) && p.mayReadAhead() {
 		to := min(p.planned+p.size, p.stop)
 		p.push(p.queue, p.planned, to)
 		p.planned = to
 	}
+}
+
+// jobBytes is the size of a chunk's text and its batch.
+func (p *pass) jobBytes() int64 {
+	if p.size < p.fullSize {
+		return p.size + cellBytes*int64(p.maxCells)
+	}
+	return 2 * p.size
 }
 
 // mayReadAhead holds back a pass that wants few rows, or whose source may be short.
@@ -149,7 +160,7 @@ func (p *pass) push(queue *pipeline.Queue[*chunk], from, to int64) {
 	if last := len(p.idle) - 1; last >= 0 {
 		c.decoder, p.idle = p.idle[last], p.idle[:last]
 	}
-	queue.Push(pipeline.Job[*chunk]{Bytes: 2 * p.size, Run: func() (*chunk, error) {
+	queue.Push(pipeline.Job[*chunk]{Bytes: p.jobBytes(), Run: func() (*chunk, error) {
 		c.run()
 		return c, nil
 	}})

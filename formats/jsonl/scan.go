@@ -56,7 +56,13 @@ func (r *reader) planFromHead(ctx context.Context, limit int64) (jsonvalue.Plan,
 	if limit == noLimit && f.firstRow != noRow {
 		stop = f.firstRow + f.sampleBytes
 	}
-	if err := f.extend(ctx, head, stop, limit); err != nil {
+	err := f.extend(ctx, head, stop, limit)
+	if err == nil && head.next != noRow && head.rows*int64(leaves(head.evidence.Fields())) > head.next {
+		// With more cells than bytes, building costs far more than surveying, and
+		// keys so rare have hardly all been seen.
+		err = f.extend(ctx, head, noRow, noLimit)
+	}
+	if err != nil {
 		return jsonvalue.Plan{}, err
 	}
 	schema, err := f.stated.apply(head.evidence.Fields())
