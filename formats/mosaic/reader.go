@@ -63,8 +63,13 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 		work:      newScratch(f.env.Allocator),
 		waiting:   groups,
 		loads:     pipeline.NewQueue(f.env.Pool, 1, (*loadedGroup).release),
-		batches:   pipeline.NewQueue(f.env.Pool, 2, column.ReleaseAll[arrow.RecordBatch]),
 	}
+	// The batches of a wide table are large, and their jobs long enough to need no spare.
+	perThread := 2
+	if core.BatchBytes(len(selected.sorted)) > 4<<20 {
+		perThread = 1
+	}
+	r.batches = pipeline.NewQueue(f.env.Pool, perThread, column.ReleaseAll[arrow.RecordBatch])
 	r.loading, r.stopLoading = context.WithCancel(context.WithoutCancel(ctx))
 	r.rowsToLoad = math.MaxInt64
 	if scan.Limit > 0 {

@@ -57,28 +57,29 @@ func numberBounds[T int8 | int16 | int32 | int64 | float32 | float64](stored []b
 
 func stringBounds(stored []byte) (least, greatest []byte) {
 	var low, high []byte
-	for len(stored) > 0 {
-		length, head := uint64(stored[0]), 1
-		if length >= 0x80 {
-			length, head = binary.Uvarint(stored)
+	// Most values are ruled out by a first byte strictly between those of the bounds.
+	var floor, ceiling byte
+	for at := 0; at < len(stored); {
+		if length := int(stored[at]); length > 0 && length < 0x80 && stored[at+1] > floor && stored[at+1] < ceiling {
+			at += 1 + length
+			continue
 		}
-		spelled := stored[:head+int(length)]
-		value := spelled[head:]
-		stored = stored[len(spelled):]
-		if least == nil || before(value, low) {
-			low, least = value, spelled
+		c := cursor{rest: stored[at:]}
+		value, start := c.sized(), at
+		at = len(stored) - len(c.rest)
+		if start == 0 || bytes.Compare(value, low) < 0 {
+			low, least, floor = value, stored[start:at], firstByte(value)
 		}
-		if greatest == nil || before(high, value) {
-			high, greatest = value, spelled
+		if start == 0 || bytes.Compare(value, high) > 0 {
+			high, greatest, ceiling = value, stored[start:at], firstByte(value)
 		}
 	}
 	return least, greatest
 }
 
-// before makes no call for the many strings that differ in their first byte.
-func before(a, b []byte) bool {
-	if len(a) > 0 && len(b) > 0 && a[0] != b[0] {
-		return a[0] < b[0]
+func firstByte(value []byte) byte {
+	if len(value) == 0 {
+		return 0
 	}
-	return bytes.Compare(a, b) < 0
+	return value[0]
 }

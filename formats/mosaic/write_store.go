@@ -7,6 +7,10 @@ import (
 	"github.com/rugo/rugo/core/dict"
 )
 
+// Most columns never have more than fewEntries, so changes of value, which matter
+// only to a large dictionary, are counted from there on.
+const fewEntries = 32
+
 // A store holds the values of one physical column of a row group: as indexes
 // into a dictionary for as long as that may pay, and then as plain values.
 type store struct {
@@ -23,6 +27,7 @@ type store struct {
 // A table is a dictionary that can spell its entries as a file does.
 type table interface {
 	Len() int
+	Warm(values int)
 	Release()
 	// size is that of all entries once spelled.
 	size() int
@@ -62,10 +67,18 @@ func (s *store) held() int {
 	return len(s.indexes.packed.Values) + s.table.size() + hashBytes*s.table.Len()
 }
 
+func (s *store) warm(values int) {
+	if s.table != nil {
+		s.table.Warm(values)
+	}
+}
+
 // record takes the indexes of a chunk, which may have stopped short of its end.
 func (s *store) record(indexes []uint32, chunk int, work *scratch) {
 	s.indexes.append(indexes, s.table.Len(), work)
-	s.indexes.countChanges(indexes)
+	if s.table.Len() > fewEntries {
+		s.indexes.countChanges(indexes)
+	}
 	if len(indexes) < chunk || s.tooVaried() {
 		s.makePlain(work)
 	}
@@ -125,6 +138,7 @@ func (s *store) finish(p *page, work *scratch) {
 
 func appendNumbers[T dict.Number](s *store, values []T, work *scratch) {
 	s.plainSize += len(values) * s.kind.storedWidth()
+	s.warm(len(values))
 	for len(values) > 0 && s.table != nil {
 		chunk := values[:min(len(values), chunkValues)]
 		work.indexes.Reset()
@@ -178,6 +192,7 @@ func spellNumbers[T dict.Number](to *column.Vec[byte], k kind, values []T) {
 }
 
 func (s *store) appendStrings(offsets []int32, bytes []byte, work *scratch) error {
+	s.warm(len(offsets))
 	for len(offsets) > 1 && s.table != nil {
 		chunk := offsets[:min(len(offsets), chunkValues+1)]
 		work.indexes.Reset()
