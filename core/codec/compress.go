@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/andybalholm/brotli"
@@ -12,6 +13,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/rugo/rugo/core/codec/internal/lz"
 )
 
 // Settings choose a way of compressing.
@@ -60,10 +63,13 @@ func NewCompressor(settings Settings) (*Compressor, error) {
 }
 
 // Bound is the spare capacity with which Append of size bytes never moves dst.
-func (c *Compressor) Bound(size int) int { return size + size/6 + 128 }
+func (c *Compressor) Bound(size int) int { return max(size+size/6+128, lz.Bound(size)) }
 
 // Append adds src to dst as one compressed block.
 func (c *Compressor) Append(dst, src []byte) (_ []byte, err error) {
+	if len(src) > math.MaxInt32 {
+		return dst, errors.New("a block of over 2 GB cannot be compressed")
+	}
 	encode := c.encoders.take()
 	if encode == nil {
 		if encode, err = c.settings.newEncoder(); err != nil {
@@ -77,7 +83,7 @@ func (c *Compressor) Append(dst, src []byte) (_ []byte, err error) {
 func (s Settings) newEncoder() (encoder, error) {
 	switch s.Codec {
 	case Snappy:
-		return appendSnappy, nil
+		return newSnappy(), nil
 	case Zstd:
 		return s.newZstd()
 	case Gzip:
@@ -98,16 +104,26 @@ func (s Settings) levelOr(usual int) int {
 	return s.Level
 }
 
-func appendSnappy(dst, src []byte) ([]byte, error) {
-	if s2.MaxEncodedLen(len(src)) < 0 {
-		return dst, s2.ErrTooLarge
+func infallible(encode func(dst, src []byte) []byte) encoder {
+	return func(dst, src []byte) ([]byte, error) { return encode(dst, src), nil }
+}
+
+func newSnappy() encoder {
+	if lz.HasKernels() {
+		return infallible(new(lz.Snappy).Append)
 	}
-	return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))], nil
+	return infallible(func(dst, src []byte) []byte {
+		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))]
+	})
 }
 
 func (s Settings) newZstd() (encoder, error) {
+	level := zstd.EncoderLevelFromZstd(s.levelOr(1))
+	if level == zstd.SpeedFastest && lz.HasKernels() {
+		return infallible((&lz.Zstd{Checksum: s.Checksum}).Append), nil
+	}
 	writer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
-		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(s.levelOr(1))), zstd.WithEncoderCRC(s.Checksum))
+		zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(s.Checksum), zstd.WithAllLitEntropyCompression(true))
 	return func(dst, src []byte) ([]byte, error) { return writer.EncodeAll(src, dst), nil }, err
 }
 
