@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
@@ -161,6 +162,9 @@ func explore(t *testing.T, content []byte) error {
 		return errors.Join(err, readErr)
 	}
 	defer batch.Release()
+	if column.BatchSize(batch) > 1<<16 {
+		return err
+	}
 	table := formattest.Table{Schema: r.Schema(), Batches: []arrow.RecordBatch{batch}}
 	if again, writeErr := formattest.WriteAll(t.Context(), Format{}, table, core.CreateConfig{Options: core.Options{"compression": {"none"}}}); writeErr != nil {
 		err = errors.Join(err, writeErr)

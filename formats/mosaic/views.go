@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/text"
@@ -16,7 +14,7 @@ import (
 
 type view struct {
 	core.View
-	// heading lists the table's columns: # marks a number, and ? a boolean.
+	// heading lists the table's columns, as [core.NewViewTable] takes them.
 	heading string
 	// Either whole fills the table, or perGroup adds the rows of one row group.
 	whole    func(f *File, t *viewTable) error
@@ -25,12 +23,30 @@ type view struct {
 
 func views() []view {
 	return []view{
-		{core.View{Name: "meta", Summary: "row groups and their statistics"}, "#row_group #rows column #null_count min max", nil, (*File).viewMeta},
-		{core.View{Name: "footer", Summary: "the file's footer"}, "key value", (*File).viewFooter, nil},
-		{core.View{Name: "buckets", Summary: "the layout, size and columns of each bucket"}, "#row_group #bucket kind #bytes #raw_bytes #offset columns", nil, (*File).viewBuckets},
-		{core.View{Name: "pages", Summary: "the encoding and size of each page"}, "#row_group column #bucket encoding #bytes", nil, (*File).viewPages},
-		{core.View{Name: "dictionary", Summary: "the entries of dictionary-encoded columns"}, "#row_group column #index value", nil, (*File).viewDictionary},
-		{core.View{Name: "column-size", Summary: "the bytes that each column takes"}, "column #bytes ?approximate", (*File).viewColumnSize, nil},
+		{
+			View:    core.View{Name: "meta", Summary: "row groups and their statistics"},
+			heading: "#row_group #rows column #null_count min max", perGroup: (*File).viewMeta,
+		},
+		{
+			View:    core.View{Name: "footer", Summary: "the file's footer"},
+			heading: "key value", whole: (*File).viewFooter,
+		},
+		{
+			View:    core.View{Name: "buckets", Summary: "the layout, size and columns of each bucket"},
+			heading: "#row_group #bucket kind #bytes #raw_bytes #offset columns", perGroup: (*File).viewBuckets,
+		},
+		{
+			View:    core.View{Name: "pages", Summary: "the encoding and size of each page"},
+			heading: "#row_group column #bucket encoding #bytes", perGroup: (*File).viewPages,
+		},
+		{
+			View:    core.View{Name: "dictionary", Summary: "the entries of dictionary-encoded columns"},
+			heading: "#row_group column #index value", perGroup: (*File).viewDictionary,
+		},
+		{
+			View:    core.View{Name: "column-size", Summary: "the bytes that each column takes"},
+			heading: "column #bytes ?approximate", whole: (*File).viewColumnSize,
+		},
 	}
 }
 
@@ -60,13 +76,13 @@ func (f *File) View(ctx context.Context, name string, columns []string) (arrow.R
 		if err != nil {
 			return nil, err
 		}
-		return t.NewRecordBatch(), nil
+		return t.Batch(), nil
 	}
 	return nil, core.Unsupported("Mosaic files have no view named %q", name)
 }
 
 type viewTable struct {
-	*array.RecordBuilder
+	core.ViewTable
 	// names are the stored columns to show, and shown is the same as a set.
 	names []string
 	shown map[string]bool
@@ -79,38 +95,12 @@ func (f *File) newViewTable(heading string, columns []string) (*viewTable, error
 	if err != nil {
 		return nil, err
 	}
-	var fields []arrow.Field
-	for name := range strings.FieldsSeq(heading) {
-		field := arrow.Field{Name: strings.TrimLeft(name, "#?"), Type: arrow.BinaryTypes.String, Nullable: true}
-		switch name[0] {
-		case '#':
-			field.Type = arrow.PrimitiveTypes.Int64
-		case '?':
-			field.Type = arrow.FixedWidthTypes.Boolean
-		}
-		fields = append(fields, field)
-	}
 	t := &viewTable{names: core.ColumnNames(selected.stored), shown: map[string]bool{}, asked: columns != nil}
-	t.RecordBuilder = array.NewRecordBuilder(memory.NewGoAllocator(), arrow.NewSchema(fields, nil))
+	t.ViewTable = core.NewViewTable(strings.Fields(heading)...)
 	for _, name := range t.names {
 		t.shown[name] = true
 	}
 	return t, nil
-}
-
-func (t *viewTable) add(row ...any) {
-	for i, cell := range row {
-		switch cell := cell.(type) {
-		case int:
-			t.Field(i).(*array.Int64Builder).Append(int64(cell))
-		case string:
-			t.Field(i).(*array.StringBuilder).Append(cell)
-		case bool:
-			t.Field(i).(*array.BooleanBuilder).Append(cell)
-		default:
-			t.Field(i).AppendNull()
-		}
-	}
 }
 
 // recorded is null for a size that the file does not record.
@@ -122,12 +112,12 @@ func recorded(size int) any {
 }
 
 func (f *File) viewFooter(t *viewTable) error {
-	t.add("magic", Magic)
-	t.add("version", strconv.Itoa(Version))
-	t.add("buckets", strconv.Itoa(f.NumBuckets()))
-	t.add("row_groups", strconv.Itoa(f.NumRowGroups()))
-	t.add("compression", f.Compression())
-	t.add("lowered", strconv.FormatBool(f.schema.original != nil))
+	t.Add("magic", Magic)
+	t.Add("version", strconv.Itoa(Version))
+	t.Add("buckets", strconv.Itoa(f.NumBuckets()))
+	t.Add("row_groups", strconv.Itoa(f.NumRowGroups()))
+	t.Add("compression", f.Compression())
+	t.Add("lowered", strconv.FormatBool(f.schema.original != nil))
 	return nil
 }
 
@@ -147,11 +137,11 @@ func (f *File) viewMeta(t *viewTable, group int) error {
 				return err
 			}
 		}
-		t.add(group, f.Rows(group), s.Column, s.Nulls, bounds[0], bounds[1])
+		t.Add(group, f.Rows(group), s.Column, s.Nulls, bounds[0], bounds[1])
 		listed = true
 	}
 	if !listed {
-		t.add(group, f.Rows(group), nil, nil, nil, nil)
+		t.Add(group, f.Rows(group), nil, nil, nil, nil)
 	}
 	return nil
 }
@@ -171,7 +161,7 @@ func spellAll(values arrow.Array) ([]any, error) {
 func (f *File) viewBuckets(t *viewTable, group int) error {
 	for number, b := range f.Buckets(group) {
 		if !t.asked || slices.ContainsFunc(b.Columns, func(name string) bool { return t.shown[name] }) {
-			t.add(group, number, b.Kind, b.Size, recorded(b.Uncompressed), int(b.Offset), strings.Join(b.Columns, ", "))
+			t.Add(group, number, b.Kind, b.Size, recorded(b.Uncompressed), b.Offset, strings.Join(b.Columns, ", "))
 		}
 	}
 	return nil
@@ -180,7 +170,7 @@ func (f *File) viewBuckets(t *viewTable, group int) error {
 func (f *File) viewPages(t *viewTable, group int) error {
 	pages, err := f.Pages(group, t.names)
 	for _, p := range pages {
-		t.add(group, p.Column, p.Bucket, p.Encoding, recorded(p.SlotSize))
+		t.Add(group, p.Column, p.Bucket, p.Encoding, recorded(p.SlotSize))
 	}
 	return err
 }
@@ -193,7 +183,7 @@ func (f *File) viewDictionary(t *viewTable, group int) error {
 		}
 		spelled, err := spellAll(entries)
 		for i, value := range spelled {
-			t.add(group, b.columns[place].Name, i, value)
+			t.Add(group, b.columns[place].Name, i, value)
 		}
 		return err
 	})
@@ -202,7 +192,7 @@ func (f *File) viewDictionary(t *viewTable, group int) error {
 func (f *File) viewColumnSize(t *viewTable) error {
 	sizes, err := f.ColumnSizes(t.names)
 	for _, size := range sizes {
-		t.add(size.Column, int(size.Bytes), size.Approximate)
+		t.Add(size.Column, size.Bytes, size.Approximate)
 	}
 	return err
 }
