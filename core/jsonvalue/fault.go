@@ -47,6 +47,9 @@ func (s *scanner) malformed(at, reach int, format string, args ...any) int {
 
 func (s *scanner) expected(at int, what string) int {
 	found, _ := utf8.DecodeRune(s.text[at:])
+	if found == 0 {
+		return s.malformed(at, 1, "expected %s, found a zero byte; if the file is UTF-16, say so with --encoding", what)
+	}
 	return s.malformed(at, 1, "expected %s, found %q", what, found)
 }
 

@@ -140,13 +140,15 @@ func (s *scanner) unicodeEscape(p int) (r rune, next int) {
 	return 0, s.fail(p, fmt.Errorf("%s is half of a surrogate pair, which UTF-8 cannot hold", s.text[p:p+size]))
 }
 
-// hex4 reads four hexadecimal digits, or returns -1.
+// hexDigits holds one more than the value of each digit.
+var hexDigits = [256]int8{
+	'0': 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+	'A': 11, 12, 13, 14, 15, 16,
+	'a': 11, 12, 13, 14, 15, 16,
+}
+
+// hex4 reads four hexadecimal digits, or returns a negative number.
 func hex4(digits []byte) rune {
-	// No branch depends on whether a digit is a letter.
-	value, valid := 0, 1
-	for _, c := range digits[:4] {
-		valid &= oneIf(c-'0' <= 9) | oneIf((c|0x20)-'a' <= 5)
-		value = value<<4 | int(c&0xf+9*(c>>6))
-	}
-	return rune(value | (valid - 1))
+	digit := func(i int) rune { return rune(hexDigits[digits[i]] - 1) }
+	return digit(3) | digit(2)<<4 | digit(1)<<8 | digit(0)<<12
 }
