@@ -65,11 +65,7 @@ func Size(data arrow.ArrayData, from, to int) int64 {
 		return 0
 	}
 	rows := int64(to - from)
-	t := data.DataType()
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		t = extension.StorageType()
-	}
-	switch t := t.(type) {
+	switch t := StorageType(data.DataType()).(type) {
 	case *arrow.StringType, *arrow.BinaryType:
 		offsets := Offsets(data)
 		return 4*rows + int64(offsets[to]-offsets[from])
@@ -85,5 +81,33 @@ func Size(data arrow.ArrayData, from, to int) int64 {
 	case arrow.FixedWidthDataType:
 		return rows * int64(max(1, t.BitWidth()/8))
 	}
-	return int64(data.SizeInBytes()) / int64(data.Len()) * rows
+	return rareSize(data, from, to)
+}
+
+func rareSize(data arrow.ArrayData, from, to int) int64 {
+	rows := int64(to - from)
+	switch StorageType(data.DataType()).(type) {
+	case *arrow.LargeStringType, *arrow.LargeBinaryType:
+		offsets := buffer[int64](data, 1, data.Len()+1)
+		return 8*rows + offsets[to] - offsets[from]
+	case arrow.BinaryViewDataType:
+		size, views, validity := 16*rows, Values[arrow.ViewHeader](data), ValidityOf(data)
+		for row := from; row < to; row++ {
+			if !views[row].IsInline() && !validity.IsNull(row) {
+				size += int64(views[row].Len())
+			}
+		}
+		return size
+	case *arrow.LargeListType, *arrow.FixedSizeListType:
+		span := Spans(data)
+		first, _ := span(from)
+		_, end := span(to - 1)
+		return 8*rows + Size(data.Children()[0], first, end)
+	}
+	// What is left is taken to have an average item of each child in each row.
+	size := rows
+	for _, child := range data.Children() {
+		size += rows * Size(child, 0, child.Len()) / int64(max(1, child.Len()))
+	}
+	return size
 }
