@@ -186,6 +186,3 @@ func newEvidence(t *Table, plans []Plan) *Evidence {
 
 // Schema implements [core.Evidence].
 func (e *Evidence) Schema() *arrow.Schema { return e.schema }
-
-// Fork returns a copy of one column's evidence, for a [Builder].
-func (e *Evidence) Fork(column int) Column { return e.table.Columns[column].Fork() }

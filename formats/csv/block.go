@@ -1,0 +1,224 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/text"
+)
+
+// row lies between the separators first and first+fields of its block.
+type row struct{ first, fields uint32 }
+
+// fault is a bad row.
+type fault struct {
+	line   int64
+	column string
+	// reason says what is wrong, and advice what to do about it.
+	reason error
+	advice string
+	text   []byte
+}
+
+// block is some rows that lie in the window together, few enough to stay in
+// cache while each column passes over them.
+type block struct {
+	from       int // where it starts in the window
+	separators column.Vec[uint32]
+	rows       column.Vec[row]
+	faults     []fault
+	// fewestFields is no more than any row has.
+	fewestFields uint32
+
+	// These are false only if the block has no such thing.
+	hasQuotes, hasDoubled, hasBreaks, nonASCII bool
+	// hasCareful says that some row was beyond the index.
+	hasCareful bool
+
+	firstLine, lines int64
+	// verbatimLine is the first with a field that is kept as it stands.
+	verbatimLine int64
+	// paddingLine is the first of paddingRows that were dropped.
+	paddingLine, paddingRows int64
+
+	careful []uint32
+	// counted is the last place whose line was asked for.
+	counted     int
+	countedLine int64
+	rowLines    []int64
+	linesMutex  sync.Mutex
+}
+
+// clear starts the next block.
+func (s *scanner) clear(from int) {
+	b := &s.block
+	b.separators.Reset()
+	b.rows.Reset()
+	b.from, b.faults, b.rowLines, b.fewestFields = from, b.faults[:0], b.rowLines[:0], s.usualFields
+	b.hasCareful, b.hasDoubled, b.hasBreaks, b.nonASCII = false, false, false, false
+	b.firstLine += b.lines
+	b.lines, b.verbatimLine, b.paddingRows = 0, 0, 0
+	b.counted, b.countedLine = from, b.firstLine
+}
+
+// lineAt is quick for places asked in order.
+func (s *scanner) lineAt(place int) int64 {
+	if place < s.counted {
+		s.counted, s.countedLine = s.from, s.firstLine
+	}
+	s.countedLine += countLines(s.text[s.counted:place])
+	s.counted = place
+	return s.countedLine
+}
+
+// rowLine may be called for several columns at once.
+func (s *scanner) rowLine(index int) int64 {
+	s.linesMutex.Lock()
+	defer s.linesMutex.Unlock()
+	for _, r := range s.rows.Values[min(len(s.rowLines), index+1) : index+1] {
+		start, _ := s.extent(r)
+		s.rowLines = append(s.rowLines, s.lineAt(start))
+	}
+	return s.rowLines[index]
+}
+
+func (s *scanner) extent(r row) (start, end int) {
+	return int(s.separators.Values[r.first] + 1), int(s.separators.Values[r.first+r.fields])
+}
+
+func (s *scanner) rowText(r row) []byte {
+	start, end := s.extent(r)
+	return s.text[start:end]
+}
+
+// admit takes, skips or refuses a row that may not have the usual fields.
+func (s *scanner) admit(r row) {
+	fields := int(r.fields)
+	switch {
+	case fields == 1 && s.skipsLine(s.rowText(r)):
+		return
+	case s.allows(fields) && s.emptyBeyond(r, s.columns), s.isBare(s.rowText(r)):
+		s.rows.Values, s.fewestFields = append(s.rows.Values, r), min(cmp.Or(s.fewestFields, r.fields), r.fields)
+		return
+	}
+	start, end := s.extent(r)
+	s.refuse(start, end, s.lineAt(start), s.widthFault(fields))
+}
+
+// emptyBeyond reports whether a row has no value beyond so many columns.
+func (s *scanner) emptyBeyond(r row, columns int) bool {
+	for field := r.first + uint32(columns); field < r.first+r.fields; field++ {
+		from, to, _ := s.content(s.text, int(s.separators.Values[field]+1), int(s.separators.Values[field+1]))
+		if len(bytes.Trim(s.text[from:to], " ")) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *scanner) refuse(start, end int, line int64, f fault) {
+	if f.line = line; s.keepGoing {
+		f.text = slices.Clone(s.text[start:end])
+	}
+	s.faults, s.failed = append(s.faults, f), !s.keepGoing
+}
+
+// refuseRows takes out of the block each row for which judge returns a fault.
+func (s *scanner) refuseRows(judge func(index int, r row) (fault, bool)) {
+	kept := s.rows.Values[:0]
+	for index, r := range s.rows.Values {
+		if f, bad := judge(index, r); bad {
+			start, end := s.extent(r)
+			s.refuse(start, end, s.lineAt(start)+f.line, f)
+		} else {
+			kept = append(kept, r)
+		}
+	}
+	s.rows.Values, s.rowLines = kept, s.rowLines[:0]
+	slices.SortStableFunc(s.faults, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
+}
+
+func (s *scanner) finishBlock() error {
+	all := s.text[s.from:s.at]
+	if s.hasBreaks {
+		s.lines = countLines(all)
+	}
+	s.hasQuotes = bytes.IndexByte(all, s.quote) >= 0
+	if s.nonASCII && !s.unchecked && !text.ValidUTF8(all) {
+		s.refuseRows(func(_ int, r row) (fault, bool) { return encodingFault(s.rowText(r)) })
+	}
+	return s.dropPadding()
+}
+
+// encodingFault gives the line within a row of its first byte that is not UTF-8.
+func encodingFault(row []byte) (fault, bool) {
+	if text.ValidUTF8(row) {
+		return fault{}, false
+	}
+	valid := 0
+	for marked := bytes.ToValidUTF8(row, []byte{0}); marked[valid] == row[valid]; {
+		valid++
+	}
+	return fault{
+		line:   countLines(row[:valid]),
+		reason: fmt.Errorf("byte 0x%02X is not UTF-8", row[valid]),
+		advice: "name the file's encoding, as in --encoding windows-1252",
+	}, true
+}
+
+func (l *layout) widthFault(fields int) fault {
+	has := "the header has"
+	wanted := l.headerFields
+	if l.mostFields < l.headerFields || !l.hasHeader {
+		has, wanted = "the rows above have", l.mostFields
+	}
+	count := plural(int64(fields), "field")
+	if fields > core.MaxColumns {
+		count = fmt.Sprintf("over %d fields", core.MaxColumns)
+	}
+	f := fault{reason: fmt.Errorf("%s, but %s %d", count, has, wanted), advice: rejectsAdvice}
+	if fields <= l.columns {
+		f.advice = "--pad-rows fills short rows with nulls, and " + rejectsAdvice
+	} else if l.columns == 1 {
+		f.advice = "--delimiter names another delimiter, and " + rejectsAdvice
+	}
+	return f
+}
+
+const rejectsAdvice = "--rejects FILE sets bad rows aside"
+
+func (l *layout) quoteFault(why verdict) fault {
+	f := fault{advice: "--quote none reads quotes as data, and " + rejectsAdvice}
+	switch why {
+	case backslashedQuote:
+		f.reason, f.advice = errors.New("a quote follows a backslash in a quoted field"), `--escape '\' reads it`
+	case brokenQuote:
+		f.reason = errors.New("a quote opens here, and is not closed at the end of a field")
+	case cutShort:
+		f.reason, f.advice = errors.New("the file ends in an escape"), rejectsAdvice
+	default:
+		f.reason = errors.New("a quote opens here, and is never closed")
+	}
+	return f
+}
+
+func (f fault) asError() error {
+	err := f.reason
+	if f.advice != "" {
+		err = fmt.Errorf("%w; %s", err, f.advice)
+	}
+	return &core.DataError{Line: f.line, Column: f.column, Err: err}
+}
+
+func plural(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

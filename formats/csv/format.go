@@ -1,0 +1,54 @@
+// Package csv reads and writes delimited text.
+//
+// Opening a file finds its dialect, header and widths from its first rows. The
+// rest is cut into chunks that are scanned in parallel. Each chunk guesses where
+// its first row starts, and counts only once the chunk before it has ended there.
+// Within a chunk, a vector index finds the separators of a block of rows, and
+// package infer builds the block's columns one at a time.
+package csv
+
+import (
+	"context"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+)
+
+// Format is CSV, or with Tabs set, TSV. Either reads any of the usual delimiters.
+type Format struct{ Tabs bool }
+
+// Describe implements [core.Format].
+func (f Format) Describe() core.Descriptor {
+	d := core.Descriptor{
+		Name: "csv", Summary: "Comma-separated values", Extensions: []string{".csv"}, Opening: []string{""},
+		Reads: true, Writes: true, Infers: true, Syntax: "csv",
+		ReadOptions: readOptions(), WriteOptions: writeOptions,
+	}
+	if f.Tabs {
+		d.Name, d.Summary, d.Extensions, d.Opening = "tsv", "Tab-separated values", []string{".tsv", ".tab"}, nil
+	}
+	return d
+}
+
+func (f Format) delimiter() byte {
+	if f.Tabs {
+		return '\t'
+	}
+	return ','
+}
+
+// Open implements [core.Format].
+func (f Format) Open(ctx context.Context, src core.Source, config core.OpenConfig) (core.File, error) {
+	opened, err := open(ctx, f, src, config)
+	if err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+// Create implements [core.Format].
+func (f Format) Create(_ context.Context, w io.Writer, schema *arrow.Schema, config core.CreateConfig) (core.Writer, error) {
+	return newWriter(w, schema, config, f.delimiter())
+}

@@ -1,0 +1,166 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
+)
+
+// place is the start of a line.
+type place struct{ offset, line int64 }
+
+const (
+	// firstRead is all that is read of most files to open them.
+	firstRead = 16 << 10
+	// headBytes bounds the first rows of a wide file.
+	headBytes = 1 << 20
+)
+
+// peek returns the whole lines at the start of a file: enough to find the
+// dialect by, and at least so many bytes.
+func peek(src core.Source, offset int64, atLeast int) ([]byte, error) {
+	for size := max(firstRead, atLeast); ; size *= 4 {
+		text := make([]byte, size+1)
+		n, err := src.ReadAt(text[:size], offset)
+		if n < size && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		text = text[:n]
+		if n == size && size < headBytes && countLines(text) < sniffRows/2 {
+			continue
+		}
+		// A last CR may be half of a line end.
+		if last := bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), "\r\n"); n == size && last >= 0 {
+			return text[:last+1], nil
+		}
+		if n > 0 && !isLineEnd(text[n-1]) {
+			text = append(text, '\n')
+		}
+		return text, nil
+	}
+}
+
+// skipLines moves on by lines, whatever quotes they hold.
+func skipLines(src core.Source, from place, lines int) (place, error) {
+	if lines <= 0 {
+		return from, nil
+	}
+	var err error
+	from.line += int64(lines)
+	from.offset, _, err = search(src, from.offset, math.MaxInt64, func(piece []byte) (int, bool) {
+		at := 0
+		for ; lines > 0; lines-- {
+			length := indexLineEnd(piece[at:])
+			if length < 0 {
+				return len(piece), false
+			}
+			if end := at + length; end == len(piece)-1 && piece[end] == '\r' {
+				return end, false
+			}
+			at = afterLineEnd(piece, at+length)
+		}
+		return at, true
+	})
+	return from, err
+}
+
+// declaredDelimiter reads the sep=; line by which spreadsheets are told.
+func declaredDelimiter(text []byte) (byte, bool) {
+	line := bytes.Trim(text[:max(0, indexLineEnd(text))], `"`)
+	if len(line) < len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) || len(bytes.Trim(line[4:], string(line[4:5]))) > 0 {
+		return 0, false
+	}
+	delimiter, err := parseDelimiter(string(line[4:5]))
+	return delimiter, err == nil
+}
+
+// matchHeader returns the dialect in which text starts with just the schema's
+// names, and the length of that row.
+func matchHeader(given dialect, usual byte, text []byte, schema *arrow.Schema) (dialect, int, bool) {
+	delimiters := append([]byte{usual}, usualDelimiters...)
+	if given.delimiter != 0 {
+		delimiters = []byte{given.delimiter}
+	}
+	if given.escape == 0 {
+		given.escape = none
+	}
+	names := core.ColumnNames(schema)
+	for _, given.delimiter = range delimiters {
+		row, end, v := given.splitRow([]uint32{math.MaxUint32}, text, 0)
+		if v == whole && slices.EqualFunc(given.values(text, row), names, func(cell []byte, name string) bool { return string(cell) == name }) {
+			return given, afterLineEnd(text, end), true
+		}
+	}
+	return given, 0, false
+}
+
+// longestHeader is the most bytes that a schema's names can take.
+func longestHeader(schema *arrow.Schema) int {
+	size := len("\r\n ")
+	for i := 0; schema != nil && i < schema.NumFields(); i++ {
+		size += 2*len(schema.Field(i).Name) + len(`"",`)
+	}
+	return size
+}
+
+// head is a file's first rows that are not blank, of any width.
+type head struct {
+	rows []infer.Row
+	// starts has the place of each row, and ends that of the line after it.
+	starts, ends []place
+	// fault is the first row that could not be split.
+	fault     *fault
+	multiline bool
+}
+
+func readHead(src core.Source, env core.Env, d dialect, from place) (h head, err error) {
+	s := newScanner(&layout{
+		dialect: d, columns: core.MaxColumns + 1, mostFields: core.MaxColumns + 1, keepPadding: true, unchecked: true,
+		sizes: sizes{blockBytes: firstRead, readBytes: firstRead},
+	}, src, env)
+	defer s.release()
+	s.start(from.offset, math.MaxInt64, infer.HeadRows)
+	s.keepGoing, s.firstLine = true, from.line
+	for s.position()-from.offset < headBytes || len(h.rows) < 3 {
+		s.tentative = len(h.rows) > 0
+		more, err := s.next()
+		if errors.Is(err, errLongRow) || err == nil && !more {
+			break
+		} else if err != nil {
+			return h, err
+		}
+		h.take(s)
+	}
+	return h, nil
+}
+
+func (h *head) take(s *scanner) {
+	if h.fault == nil && len(s.faults) > 0 {
+		h.fault = new(s.faults[0])
+	}
+	text := slices.Clone(s.text[:s.at])
+	for i, r := range s.rows.Values {
+		start, end := s.extent(r)
+		line, inner := s.rowLine(i), countLines(text[start:end])
+		h.rows = append(h.rows, infer.Row{Line: line, Cells: s.values(text, s.separators.Values[r.first:][:r.fields+1])})
+		h.starts = append(h.starts, place{s.offset + int64(start), line})
+		h.ends = append(h.ends, place{s.offset + int64(afterLineEnd(text, end)), line + inner + 1})
+		h.multiline = h.multiline || inner > 0
+	}
+}
+
+// rowBytes is the average size of the rows from the given one on.
+func (h *head) rowBytes(first int) int {
+	first = min(first, len(h.rows)-1)
+	if first < 0 {
+		return 1
+	}
+	return int(h.ends[len(h.ends)-1].offset-h.starts[first].offset) / (len(h.rows) - first)
+}

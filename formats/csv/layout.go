@@ -1,0 +1,134 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
+)
+
+// layout is how a file's rows are split and checked.
+type layout struct {
+	dialect
+	// A row has from fewestAllowed to mostFields fields, of which those beyond the
+	// columns are empty. One with usualFields needs no closer look.
+	columns, fewestAllowed, mostFields int
+	usualFields                        uint32
+	headerFields                       int
+	hasHeader                          bool
+
+	// keepPadding keeps the empty rows at the end, and keepSpaces the lines of
+	// spaces in a single column.
+	keepPadding, keepSpaces bool
+	// unchecked lets bytes that are not UTF-8 pass.
+	unchecked bool
+	bare      *bareStretch
+
+	sizes
+}
+
+// sizes say how much text is handled at a time. They never change a value.
+type sizes struct {
+	rowBytes   int // on average, among the first rows
+	blockBytes int
+	readBytes  int
+	// chunkBytes, if set, replaces the size that suits a pass.
+	chunkBytes int
+}
+
+// sizesFor keeps a narrow block in the nearest cache, and gives a wide one enough
+// rows to repay starting on each column.
+func sizesFor(rowBytes, columns int) sizes {
+	return sizes{
+		rowBytes:   max(rowBytes, 1),
+		blockBytes: min(max(32<<10, min(rowBytes, 64*columns)*96), 4<<20),
+		readBytes:  256 << 10,
+	}
+}
+
+func (l *layout) allows(fields int) bool { return fields >= l.fewestAllowed && fields <= l.mostFields }
+
+// skipsLine reports whether a line with no delimiter is no row.
+func (l *layout) skipsLine(line []byte) bool {
+	if l.columns == 1 && (len(line) == 0 || l.keepSpaces) {
+		return false
+	}
+	return len(bytes.Trim(line, " \t")) == 0
+}
+
+// fit settles the widths of rows from the first ones. It returns a note if the
+// header is wider than they are.
+func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (notes []core.Note) {
+	l.hasHeader = header.Data > header.Titles
+	l.headerFields = len(header.Names)
+	data := slices.DeleteFunc(slices.Clone(rows[header.Data:]), func(r infer.Row) bool { return filled(r) == 0 })
+	widths := widthsOf(data)
+	if padRows && !l.hasHeader && len(widths) > 0 {
+		header.Widen(slices.Max(widths))
+	}
+	l.columns = len(header.Names)
+	named := l.columns - header.Unnamed
+	l.fewestAllowed, l.mostFields = named, l.columns
+	width, count := commonest(widths)
+	switch uniform := count > 0 && count == len(widths); {
+	case padRows:
+		l.fewestAllowed, l.mostFields = 1, core.MaxColumns
+	case width > l.columns && !slices.ContainsFunc(data, func(r infer.Row) bool { return filled(r) > l.columns }):
+		l.mostFields = width
+	case uniform && width < named:
+		l.fewestAllowed, l.mostFields = width, width
+		notes = append(notes, core.Note{Line: rows[header.Titles].Line, Message: fmt.Sprintf(
+			"the header names %d columns and the rows fill %d, so the rest are null; --pad-rows allows rows of any length", named, width)})
+	}
+	if count == 0 {
+		width = l.columns
+	}
+	if l.usualFields = 0; width > 1 && width <= l.columns && l.allows(width) {
+		l.usualFields = uint32(width)
+	}
+	return notes
+}
+
+func widthsOf(rows []infer.Row) []int {
+	widths := make([]int, len(rows))
+	for i, row := range rows {
+		widths[i] = len(row.Cells)
+	}
+	return widths
+}
+
+// filled counts a row's cells up to the last that is not empty.
+func filled(row infer.Row) int {
+	n := len(row.Cells)
+	for n > 0 && len(bytes.Trim(row.Cells[n-1], " ")) == 0 {
+		n--
+	}
+	return n
+}
+
+// refusePreamble returns an error if the first rows are too narrow for the table
+// that follows them, as an instrument's settings are.
+func (l *layout) refusePreamble(header *infer.Header, rows []infer.Row, rules *infer.Rules) error {
+	widths := widthsOf(rows)
+	width := widths[len(widths)-1]
+	start := len(widths) - 1
+	for start > header.Titles && widths[start-1] == width {
+		start--
+	}
+	// Its header may lack the delimiter that ends its rows.
+	if start-1 > header.Titles && widths[start-1] == width-1 && filled(rows[start]) < width {
+		start--
+	}
+	table := rows[start:]
+	if start <= header.Titles || len(table) < 2 || filled(table[0]) <= l.columns {
+		return nil
+	}
+	flags := fmt.Sprintf("--skip %d reads the table that starts here", table[0].Line-1)
+	if own := infer.FindHeader(table, infer.GuessHeader, true, rules); own.Data == 0 && start > header.Titles+1 {
+		return nil
+	}
+	reason := l.widthFault(widths[start]).reason
+	return &core.DataError{Line: table[0].Line, Err: fmt.Errorf("%w; %s", reason, flags)}
+}
