@@ -82,7 +82,7 @@ func (d *Decoder) SetText(text []byte, offset int64) {
 // it. After a fault, what the Decoder holds and has learnt is unsound.
 func (d *Decoder) Row(p int) (int, *Fault) {
 	if d.text[p] != '{' {
-		d.expected(p, "'{', since each row is an object")
+		d.expected(p, "an object as a row")
 		return 0, d.fault
 	}
 	d.cells += d.root.store.width

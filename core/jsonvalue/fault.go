@@ -1,6 +1,7 @@
 package jsonvalue
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -47,10 +48,16 @@ func (s *scanner) malformed(at, reach int, format string, args ...any) int {
 
 func (s *scanner) expected(at int, what string) int {
 	found, _ := utf8.DecodeRune(s.text[at:])
-	if found == 0 {
-		return s.malformed(at, 1, "expected %s, found a zero byte; if the file is UTF-16, say so with --encoding", what)
+	hint := ""
+	switch {
+	case found == 0:
+		hint = "; if the file is UTF-16, say so with --encoding"
+	case found == '/' || found == '#':
+		hint = "; JSON has no comments"
+	case (found == '}' || found == ']') && bytes.HasSuffix(bytes.TrimSpace(s.text[:at]), []byte(",")):
+		hint = "; JSON allows no comma after the last item"
 	}
-	return s.malformed(at, 1, "expected %s, found %q", what, found)
+	return s.malformed(at, 1, "expected %s, found %q%s", what, found, hint)
 }
 
 // excerpt shortens a value for a message.

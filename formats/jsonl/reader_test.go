@@ -85,7 +85,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"{\"b\":\"x\n{}":          `line 3, column "b": invalid JSON: the line ends inside a string`,
 		"{\"b\":\n{}\n{}":         `line 5: invalid JSON: expected ',' or '}', found '{', in the row that begins on line 3`,
 		"{\"b\":\n\n":             `line 3, column "b": the JSON is cut off`,
-		`[1]`:                     `line 3: invalid JSON: expected '{', since each row is an object`,
+		`[1]`:                     `line 3: invalid JSON: expected an object as a row`,
+		`{"b":1, }`:               `line 3: invalid JSON: expected a key in double quotes, found '}'; JSON allows no comma`,
 	} {
 		for _, s := range []setup{{}, {chunk: 3, scan: core.Scan{Guess: true, Columns: []string{"a"}}}} {
 			_, err := s.read(t, "{\"a\":1}\r\n\r\n"+bad)
