@@ -1,0 +1,153 @@
+package rugo_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo"
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/stream"
+)
+
+type countingReader struct {
+	io.ReaderAt
+	read atomic.Int64
+}
+
+func (r *countingReader) ReadAt(dst []byte, offset int64) (int, error) {
+	r.read.Add(int64(len(dst)))
+	return r.ReaderAt.ReadAt(dst, offset)
+}
+
+func TestAQuestionReadsOnlyItsShareOfTheFile(t *testing.T) {
+	table := numbered(600_000, []string{"id", "a", "b"}, func(row, column int) int64 {
+		return []int64{int64(row), noise(row, 1), noise(row, 2)}[column]
+	})
+	count := func(r core.Reader, err error) int64 {
+		defer must(r, err).Close()
+		return must(stream.Count(t.Context(), r))
+	}
+	for _, format := range []string{"parquet", "mosaic", "csv"} {
+		options := rugo.Options{}
+		if format != "csv" {
+			options.Format = core.Options{"row-group-size": {"20000"}}
+		}
+		content := must(os.ReadFile(save(t, filepath.Join(t.TempDir(), "in."+format), table, options)))
+		for name, question := range map[string]struct {
+			where []string
+			ask   func(*rugo.Table) int64
+			want  int64
+		}{
+			"head":  {nil, func(table *rugo.Table) int64 { return count(table.Head(t.Context(), 7)) }, 7},
+			"tail":  {nil, func(table *rugo.Table) int64 { return count(table.Tail(t.Context(), 20_001)) }, 20_001},
+			"count": {nil, func(table *rugo.Table) int64 { return must(table.Count(t.Context())) }, 600_000},
+			"where": {[]string{"id >= 39999", "id < 40002"}, func(table *rugo.Table) int64 { return count(table.Read(t.Context())) }, 3},
+		} {
+			file := &countingReader{ReaderAt: bytes.NewReader(content)}
+			options := checked(t, rugo.Options{Where: must(rugo.ParseWhere(question.where...)), Threads: 2})
+			opened := must(rugo.OpenSource(t.Context(), source.ReaderAt("in."+format, file, int64(len(content))), options))
+			if got := question.ask(opened); got != question.want {
+				t.Errorf("%s of %s: got %d, want %d", name, format, got, question.want)
+			}
+			if check(opened.Close()); (format != "csv" || name == "head") && file.read.Load() > int64(len(content)/8) {
+				t.Errorf("%s of %s read %d of %d bytes", name, format, file.read.Load(), len(content))
+			}
+		}
+	}
+}
+
+func TestRowsHoldPlainGoValues(t *testing.T) {
+	line := `{"n":1,"s":"x","d":"2024-02-29","t":"01:00:00","m":{"k":1.5},"l":[{"a":true},null],"big":1.000000000000000001,"none":null}`
+	options := checked(t, rugo.Options{})
+	options.Stated.Columns = map[string]arrow.DataType{
+		"d": must(text.ParseType("date")), "t": must(text.ParseType("time[us]")), "m": must(text.ParseType("map<varchar, float32>")),
+	}
+	table := must(rugo.OpenReader(t.Context(), "pipe", strings.NewReader(line), options))
+	defer table.Close()
+	var got []any
+	for row, err := range table.Rows(t.Context()) {
+		check(err)
+		got = row.Values()
+	}
+	want := []any{
+		int64(1), "x", time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC), time.Hour, [][2]any{{"k", float32(1.5)}},
+		[]any{map[string]any{"a": true}, nil}, "1.000000000000000001", nil,
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v", got)
+	}
+	if _, _, err := rugo.Column[float64](t.Context(), table, "n"); err == nil {
+		t.Error("an int64 column was read as float64")
+	}
+}
+
+func TestErrorsAreTyped(t *testing.T) {
+	convert := func(source, dest string, options rugo.Options) error {
+		_, err := rugo.Convert(t.Context(), source, dest, checked(t, options))
+		return err
+	}
+	good, out := writeFile(t, "good.csv", "a\n1\n"), filepath.Join(t.TempDir(), "out.parquet")
+	_, mismatch := rugo.Merge(t.Context(), []string{good, writeFile(t, "other.csv", "b\n1\n")}, out, rugo.Options{})
+	data, _ := errors.AsType[*core.DataError](convert(writeFile(t, "bad.csv", "a,b\n1,2\n3,4,5\n6,7\n"), out, rugo.Options{}))
+	for name, typed := range map[string]bool{
+		"missing":     errors.Is(convert("missing.csv", out, rugo.Options{}), fs.ErrNotExist),
+		"exists":      errors.Is(convert(good, good, rugo.Options{}), rugo.ErrExists),
+		"remote":      errors.Is(convert("http://localhost/a.csv", out, rugo.Options{}), rugo.ErrRemote),
+		"unsupported": errors.Is(convert(good, out+".bz2", rugo.Options{}), errors.ErrUnsupported),
+		"column":      errors.As(convert(good, out, rugo.Options{Columns: []string{"b"}}), new(*core.UnknownColumnError)),
+		"option":      errors.As(convert(good, out, rugo.Options{Format: core.Options{"level": {"x"}}}), new(*core.OptionError)),
+		"mismatch":    errors.As(mismatch, new(*rugo.MismatchError)),
+		"line":        data != nil && data.Line == 3,
+	} {
+		if !typed {
+			t.Errorf("%s: the error has another type", name)
+		}
+	}
+}
+
+func TestDiffByKeyAgreesWithAPlainCount(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 20 {
+		var (
+			tables [2]*rugo.Table
+			// surplus is, for each key and value, the left's rows less the right's.
+			surplus [30][3]int64
+		)
+		for side, sign := range []int64{1, -1} {
+			var content strings.Builder
+			for range 1 + random.IntN(60) {
+				key, value := random.IntN(30), random.IntN(3)
+				surplus[key][value] += sign
+				fmt.Fprintf(&content, `{"key":%d,"value":%s}`+"\n", key, []string{"null", `""`, `"x"`}[value])
+			}
+			tables[side] = must(rugo.OpenBytes(t.Context(), "in.jsonl", []byte(content.String()), checked(t, rugo.Options{Memory: 4096})))
+		}
+		var want rugo.RowDiff
+		for _, values := range surplus {
+			var left, right int64
+			for _, n := range values {
+				left, right = left+max(n, 0), right+max(-n, 0)
+			}
+			want.Changed, want.Removed, want.Added = want.Changed+min(left, right), want.Removed+max(left-right, 0), want.Added+max(right-left, 0)
+		}
+		if got := must(rugo.DiffRows(t.Context(), tables[0], tables[1], []string{"key"}, 0)); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+		check(errors.Join(tables[0].Close(), tables[1].Close()))
+	}
+}
