@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/formats/parquet/internal/scan"
@@ -31,13 +32,14 @@ type file struct {
 	numRows int64
 	// columns have the types of the file's own schema, and table those restored.
 	columns []*tree.Node
-	table   func() *table
+	table   func() (*table, error)
 }
 
 // A file ends with the length of its footer and the magic.
 const trailerSize = 4 + len(meta.Magic)
 
 func openFile(src core.Source, env core.Env, options core.Options) (_ *file, err error) {
+	defer pipeline.Recover(&err)
 	f := &file{src: src, env: env, pages: decode.File{Source: src}}
 	if f.size, err = src.Size(); err != nil {
 		return nil, err
@@ -54,7 +56,10 @@ func openFile(src core.Source, env core.Env, options core.Options) (_ *file, err
 		}
 		f.numRows += group.NumRows
 	}
-	f.table = sync.OnceValue(func() *table { return newTable(f.columns, f.footer.KeyValueMetadata, options.Has(int96UnitOption)) })
+	f.table = sync.OnceValues(func() (_ *table, err error) {
+		defer pipeline.Recover(&err)
+		return newTable(f.columns, f.footer.KeyValueMetadata, options.Has(int96UnitOption)), nil
+	})
 	return f, nil
 }
 
@@ -115,15 +120,31 @@ func (f *file) group(index, leaves int) *scan.Group {
 	return scan.NewGroup(&f.footer, index, leaves, f.pages.End)
 }
 
-func (f *file) Schema(context.Context) (*arrow.Schema, error) { return f.table().schema, nil }
-func (f *file) NumRows(context.Context) (int64, error)        { return f.numRows, nil }
-func (f *file) Close() error                                  { return nil }
+// project returns the named columns; nil names all of them.
+func (f *file) project(names []string) (*table, error) {
+	t, err := f.table()
+	if err != nil || names == nil {
+		return t, core.InFile(f.src.Name(), err)
+	}
+	return t.project(names)
+}
+
+func (f *file) Schema(context.Context) (*arrow.Schema, error) {
+	t, err := f.project(nil)
+	if err != nil {
+		return nil, err
+	}
+	return t.schema, nil
+}
+
+func (f *file) NumRows(context.Context) (int64, error) { return f.numRows, nil }
+func (f *file) Close() error                           { return nil }
 
 func (f *file) Scan(ctx context.Context, request core.Scan) (core.Reader, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	t, err := f.table().project(request.Columns)
+	t, err := f.project(request.Columns)
 	if err != nil {
 		return nil, err
 	}

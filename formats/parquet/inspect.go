@@ -26,7 +26,7 @@ type inspected struct {
 // inspect returns the leaves of the named columns, and the count for [file.group].
 // Their arrays are left to the garbage collector.
 func (f *file) inspect(columns []string) (leaves []inspected, count int, err error) {
-	t, err := f.table().project(columns)
+	t, err := f.project(columns)
 	if err != nil {
 		return nil, 0, err
 	}

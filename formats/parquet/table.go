@@ -136,11 +136,7 @@ func keepEntries(metadata arrow.Metadata, keep func(key, value string) bool) arr
 	return arrow.NewMetadata(keys, values)
 }
 
-// project returns the named columns; nil names all of them.
 func (t *table) project(names []string) (*table, error) {
-	if names == nil {
-		return t, nil
-	}
 	schema, indexes, err := core.Project(t.schema, names)
 	if err != nil {
 		return nil, err

@@ -12,11 +12,14 @@ import (
 // leafType reads a leaf whose annotation is unknown, or does not suit it, as its
 // physical type.
 func leafType(e *meta.SchemaElement, int96 arrow.TimeUnit) (arrow.DataType, error) {
+	if uint32(e.Type.V) > uint32(meta.FixedLenByteArray) {
+		return nil, core.Unsupported("physical type %s is unknown", e.Type.V)
+	}
 	if e.Type.V == meta.FixedLenByteArray && (e.TypeLength < 1 || e.TypeLength > core.MaxValueBytes) {
 		return nil, fmt.Errorf("%w: values of %d bytes", errDamaged, e.TypeLength)
 	}
 	logical := e.Logical()
-	if logical.Null != nil && uint32(e.Type.V) <= uint32(meta.FixedLenByteArray) {
+	if logical.Null != nil {
 		return arrow.Null, nil
 	}
 	switch e.Type.V {
@@ -39,10 +42,8 @@ func leafType(e *meta.SchemaElement, int96 arrow.TimeUnit) (arrow.DataType, erro
 		return int64Type(logical), nil
 	case meta.ByteArray:
 		return byteArrayType(logical), nil
-	case meta.FixedLenByteArray:
-		return fixedType(logical, int(e.TypeLength)), nil
 	}
-	return nil, core.Unsupported("physical type %s is unknown", e.Type.V)
+	return fixedType(logical, int(e.TypeLength)), nil
 }
 
 func decimalType(d meta.DecimalType) (arrow.DataType, error) {
