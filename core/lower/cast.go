@@ -10,6 +10,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/dict"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -127,7 +128,7 @@ func (c caster) nulls(t arrow.DataType, rows int) (arrow.ArrayData, error) {
 }
 
 func (c caster) encode(plain arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
-	numbers, firsts := new(column.Distinct).Add(plain)
+	numbers, firsts := c.number(plain)
 	values, err := column.TakeData(c.allocator, plain, firsts)
 	return then(values, err, func(values arrow.ArrayData) (arrow.ArrayData, error) {
 		if to.ID() == arrow.DICTIONARY {
@@ -137,76 +138,29 @@ func (c caster) encode(plain arrow.ArrayData, to arrow.DataType) (arrow.ArrayDat
 	})
 }
 
-// castBytes moves among the layouts of strings, or among those of binary values.
-func (c caster) castBytes(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
-	switch to := to.(type) {
-	case arrow.BinaryViewDataType:
-		buffers, err := column.ViewBuffers(c.allocator, data)
-		if err != nil {
-			return nil, err
+// number is [column.Distinct] with a faster way for the usual categories, strings.
+func (c caster) number(data arrow.ArrayData) (numbers, firsts []int32) {
+	if data.DataType().ID() != arrow.STRING {
+		return new(column.Distinct).Add(data)
+	}
+	table, denseOffsets, denseBytes := dict.NewStrings(c.allocator), column.NewVec[int32](c.allocator), column.NewVec[byte](c.allocator)
+	defer table.Release()
+	defer denseOffsets.Release()
+	defer denseBytes.Release()
+	validity := column.ValidityOf(data)
+	offsets, bytes := column.Strings(data)
+	offsets, bytes = column.DenseStrings(&denseOffsets, &denseBytes, offsets, bytes, validity)
+	dense := make([]uint32, len(offsets)-1)
+	table.Insert(dense, offsets, bytes, math.MaxInt32, math.MaxInt32)
+	numbers = make([]int32, data.Len())
+	for row := range numbers {
+		if validity.IsNull(row) {
+			numbers[row] = -1
+			continue
 		}
-		return c.like(data, to, buffers), nil
-	case *arrow.FixedSizeBinaryType:
-		return c.toFixedSize(data, to)
-	case *arrow.LargeStringType, *arrow.LargeBinaryType:
-		return toOffsets[int64](c, data, to)
-	}
-	return toOffsets[int32](c, data, to)
-}
-
-func (c caster) toFixedSize(data arrow.ArrayData, to *arrow.FixedSizeBinaryType) (arrow.ArrayData, error) {
-	validity, value := column.ValidityOf(data), column.Bytes(data)
-	for row := range data.Len() {
-		if !validity.IsNull(row) && len(value(row)) != to.ByteWidth {
-			return nil, misfit(data, row, to)
-		}
-	}
-	if data.Len()*to.ByteWidth > math.MaxInt32 {
-		return nil, column.ErrOverflow
-	}
-	bytes := column.NewVec[byte](c.allocator)
-	dst := bytes.Extend(data.Len() * to.ByteWidth)
-	clear(dst)
-	for row := range data.Len() {
-		if !validity.IsNull(row) {
-			copy(dst[row*to.ByteWidth:], value(row))
+		if numbers[row], dense = int32(dense[0]), dense[1:]; int(numbers[row]) == len(firsts) {
+			firsts = append(firsts, int32(row))
 		}
 	}
-	return c.like(data, to, []*memory.Buffer{bytes.Finish()}), nil
-}
-
-func toOffsets[O int32 | int64](c caster, data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
-	offsets, bytes := column.NewVec[O](c.allocator), column.NewVec[byte](c.allocator)
-	defer offsets.Release()
-	offsets.Append(0)
-	ends := offsets.Extend(data.Len())
-	if _, hasOffsets := data.DataType().(arrow.OffsetsDataType); hasOffsets && data.Len() > 0 && data.Buffers()[2] != nil {
-		span := column.Spans(data)
-		start, end := span(0)
-		for row := range ends {
-			_, end = span(row)
-			ends[row] = O(end - start)
-		}
-		if int(O(end-start)) != end-start {
-			return nil, column.ErrOverflow
-		}
-		return c.like(data, to, []*memory.Buffer{offsets.Finish(), memory.SliceBuffer(data.Buffers()[2], start, end-start)}), nil
-	}
-	validity, value, total := column.ValidityOf(data), column.Bytes(data), 0
-	for row := range ends {
-		if !validity.IsNull(row) {
-			total += len(value(row))
-		}
-		ends[row] = O(total)
-	}
-	if int(O(total)) != total {
-		return nil, column.ErrOverflow
-	}
-	bytes.Reserve(total)
-	for row := range ends {
-		if !validity.IsNull(row) {
-			bytes.Values = append(bytes.Values, value(row)...)
-		}
-	}
-	return c.like(data, to, []*memory.Buffer{offsets.Finish(), bytes.Finish()}), nil
+	return numbers, firsts
 }

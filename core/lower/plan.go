@@ -175,7 +175,8 @@ func arrayOf(data arrow.ArrayData, source arrow.Array) arrow.Array {
 }
 
 // Raise returns a batch of the original schema, which the caller releases. It
-// refuses values that lowering could not have made.
+// refuses values that lowering could not have made. Nested values that became
+// JSON text are not raised here: package jsonvalue reads them.
 func (p *Plan) Raise(allocator memory.Allocator, batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	if int(batch.NumCols()) != p.lowered.NumFields() {
 		return nil, fmt.Errorf("a batch has %d columns, but the schema has %d", batch.NumCols(), p.lowered.NumFields())

@@ -99,6 +99,17 @@ func TestRaiseReversesLower(t *testing.T) {
 	}
 }
 
+func TestRaiseReadsScalarsFromText(t *testing.T) {
+	for i, dataType := range formattest.Types() {
+		if !arrow.IsNested(dataType.ID()) {
+			table := formattest.NewGenerator(uint64(i)).Table(formattest.SchemaOf(dataType), 0, 40)
+			if err := lowerAndRaise(memory.NewGoAllocator(), table, withoutNesting); err != nil {
+				t.Errorf("%s: %v", dataType, err)
+			}
+		}
+	}
+}
+
 func lowerAndRaise(allocator memory.Allocator, table formattest.Table, holds core.TypeSet) error {
 	plan := must(lower.NewPlan(table.Schema, holds))
 	// The reader has only the recorded schema.

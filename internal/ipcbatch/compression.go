@@ -72,7 +72,14 @@ func readLZ4Frame(dst, src []byte) error {
 
 // appendCompressed adds checksums, so that damage is seen.
 func (e *Encoder) appendCompressed(body *column.Vec[byte], raw []byte) error {
-	binary.LittleEndian.PutUint64(body.Extend(sizeBytes), uint64(len(raw)))
+	size := len(raw)
+	if size == 0 {
+		size = storedRaw // Polars wants a size even for an empty buffer
+	}
+	binary.LittleEndian.PutUint64(body.Extend(sizeBytes), uint64(size))
+	if size == storedRaw {
+		return nil
+	}
 	if e.compression == ipcmeta.Zstd {
 		body.Reserve(e.zstd.Bound(len(raw)))
 		compressed, err := e.zstd.Append(body.Values, raw)

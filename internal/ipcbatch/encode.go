@@ -175,7 +175,7 @@ func (d *draft) addArray(data arrow.ArrayData) error {
 func (d *draft) addBuffer(buffer *memory.Buffer) error {
 	start := len(d.body.Values)
 	switch {
-	case buffer == nil || buffer.Len() == 0:
+	case buffer == nil:
 	case d.compression == 0:
 		d.body.Append(buffer.Bytes()...)
 	default:

@@ -43,9 +43,9 @@ func dictionariesIn(dst []*arrow.DictionaryType, t arrow.DataType) []*arrow.Dict
 // hasBitmap reports whether a message has room for the validity of t's arrays.
 func hasBitmap(t arrow.DataType, version ipc.MetadataVersion) bool {
 	switch column.StorageType(t).ID() {
-	case arrow.NULL, arrow.RUN_END_ENCODED:
+	case arrow.NULL:
 		return false
-	case arrow.SPARSE_UNION, arrow.DENSE_UNION:
+	case arrow.SPARSE_UNION, arrow.DENSE_UNION, arrow.RUN_END_ENCODED:
 		return version < ipc.MetadataV5
 	}
 	return true

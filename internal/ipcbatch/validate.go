@@ -63,7 +63,7 @@ func validateNulls(data arrow.ArrayData) error {
 	switch {
 	case data.NullN() == 0 || t.ID() == arrow.NULL:
 		return nil
-	case bitmap == nil || arrow.IsUnion(t.ID()):
+	case bitmap == nil || arrow.IsUnion(t.ID()) || t.ID() == arrow.RUN_END_ENCODED:
 		return errNulls
 	case bitmap.Len()*8 < data.Len():
 		return errShort
