@@ -13,54 +13,87 @@ TEXT ·smallIntegersAVX2(SB), NOSPLIT, $0-97
 	MOVQ    ends_base+48(FP), BX
 	MOVQ    values_len+80(FP), SI
 	VMOVDQU constants<>+0(SB), Y0
-	VMOVDQU constants<>+32(SB), Y1
+	VMOVDQU constants<>+0(SB), Y1
 
 loop:
-	PREFETCHT1   2048(AX)
-	VMOVDQU      (AX), Y2
-	VPSRLQ       $0x1a, Y2, Y3
-	VPOR         Y3, Y1, Y1
-	VPMULUDQ     constants<>+64(SB), Y2, Y3
-	VPSRLQ       $0x28, Y3, Y3
-	VPMULUDQ     constants<>+96(SB), Y3, Y4
-	VPSUBQ       Y4, Y2, Y2
-	VPSLLQ       $0x20, Y2, Y2
-	VPOR         Y3, Y2, Y2
-	VPMULHUW     constants<>+128(SB), Y2, Y3
-	VPSRLW       $0x03, Y3, Y3
-	VPMULLW      constants<>+160(SB), Y3, Y4
-	VPSUBW       Y4, Y2, Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPOR         Y3, Y2, Y2
-	VPMULHUW     constants<>+192(SB), Y2, Y3
-	VPMULLW      constants<>+224(SB), Y3, Y3
-	VPSLLW       $0x08, Y2, Y2
-	VPSUBW       Y3, Y2, Y2
-	VPOR         constants<>+256(SB), Y2, Y3
-	VMOVDQU      Y3, (CX)
-	VPSUBQ       constants<>+288(SB), Y2, Y3
-	VPANDN       Y3, Y2, Y2
-	VPSRLQ       $0x07, Y2, Y2
-	VPAND        constants<>+320(SB), Y2, Y2
-	VPSADBW      constants<>+32(SB), Y2, Y2
-	VMOVDQU      constants<>+352(SB), Y3
-	VPADDQ       Y0, Y2, Y2
-	VPADDQ       Y0, Y3, Y3
-	VSHUFPS      $0x88, Y3, Y2, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VMOVDQU      X2, (DX)
-	VEXTRACTI128 $0x01, Y2, (BX)
-	VPADDQ       constants<>+384(SB), Y0, Y0
-	ADDQ         $0x20, AX
-	ADDQ         $0x20, CX
-	ADDQ         $0x10, DX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, SI
-	JNZ          loop
-	VPTEST       Y1, Y1
-	SETEQ        AL
+	PREFETCHT1 2048(AX)
+	VMOVDQU    (AX), Y2
+	VMOVDQU    32(AX), Y3
+	VPSRLQ     $0x1a, Y2, Y4
+	VPSRLQ     $0x1a, Y3, Y5
+	VPOR       Y4, Y1, Y1
+	VPOR       Y5, Y1, Y1
+	VPMULUDQ   constants<>+32(SB), Y2, Y4
+	VPMULUDQ   constants<>+32(SB), Y3, Y5
+	VPSRLQ     $0x28, Y4, Y4
+	VPSRLQ     $0x28, Y5, Y5
+	VPMULUDQ   constants<>+64(SB), Y4, Y6
+	VPMULUDQ   constants<>+64(SB), Y5, Y7
+	VPSUBQ     Y6, Y2, Y2
+	VPSUBQ     Y7, Y3, Y3
+	VPSLLQ     $0x20, Y2, Y2
+	VPSLLQ     $0x20, Y3, Y3
+	VPOR       Y2, Y4, Y2
+	VPOR       Y3, Y5, Y3
+	VPMULHUW   constants<>+96(SB), Y2, Y4
+	VPMULHUW   constants<>+96(SB), Y3, Y5
+	VPSRLW     $0x03, Y4, Y4
+	VPSRLW     $0x03, Y5, Y5
+	VPMULLW    constants<>+128(SB), Y4, Y6
+	VPMULLW    constants<>+128(SB), Y5, Y7
+	VPSUBW     Y6, Y2, Y2
+	VPSUBW     Y7, Y3, Y3
+	VPSLLQ     $0x10, Y2, Y2
+	VPSLLQ     $0x10, Y3, Y3
+	VPOR       Y2, Y4, Y2
+	VPOR       Y3, Y5, Y3
+	VPMULHUW   constants<>+160(SB), Y2, Y4
+	VPMULHUW   constants<>+160(SB), Y3, Y5
+	VPSLLQ     $0x08, Y2, Y2
+	VPSLLQ     $0x08, Y3, Y3
+	VPMULLW    constants<>+192(SB), Y4, Y4
+	VPMULLW    constants<>+192(SB), Y5, Y5
+	VPSUBW     Y4, Y2, Y2
+	VPSUBW     Y5, Y3, Y3
+	VPOR       constants<>+224(SB), Y2, Y4
+	VPOR       constants<>+224(SB), Y3, Y5
+	VMOVDQU    Y4, (CX)
+	VMOVDQU    Y5, 32(CX)
+	VPSUBQ     constants<>+256(SB), Y2, Y4
+	VPSUBQ     constants<>+256(SB), Y3, Y5
+	VPANDN     Y4, Y2, Y2
+	VPANDN     Y5, Y3, Y3
+	VPSRLQ     $0x07, Y2, Y2
+	VPSRLQ     $0x07, Y3, Y3
+	VPAND      constants<>+288(SB), Y2, Y2
+	VPAND      constants<>+288(SB), Y3, Y3
+	VPSADBW    constants<>+0(SB), Y2, Y2
+	VPSADBW    constants<>+0(SB), Y3, Y3
+	VPADDQ     constants<>+320(SB), Y0, Y4
+	VPADDQ     constants<>+352(SB), Y0, Y5
+	VPADDQ     Y2, Y4, Y2
+	VPADDQ     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VMOVDQU    Y2, (DX)
+	VPADDQ     constants<>+320(SB), Y0, Y2
+	VPADDQ     constants<>+352(SB), Y0, Y3
+	VPADDQ     constants<>+384(SB), Y2, Y2
+	VPADDQ     constants<>+384(SB), Y3, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VMOVDQU    Y2, (BX)
+	VPADDQ     constants<>+416(SB), Y0, Y0
+	ADDQ       $0x40, AX
+	ADDQ       $0x00000040, CX
+	ADDQ       $0x20, DX
+	ADDQ       $0x20, BX
+	SUBQ       $0x08, SI
+	JNZ        loop
+	VPTEST     Y1, Y1
+	SETEQ      AL
 	VZEROUPPER
-	MOVB         AL, ret+96(FP)
+	MOVB       AL, ret+96(FP)
 	RET
 
 // func shortFloatsAVX2(slots []byte, starts []uint32, ends []uint32, values []float64) bool
@@ -71,104 +104,193 @@ TEXT ·shortFloatsAVX2(SB), NOSPLIT, $0-97
 	MOVQ    starts_base+24(FP), DX
 	MOVQ    ends_base+48(FP), BX
 	MOVQ    values_len+80(FP), SI
-	VMOVDQU constants<>+416(SB), Y0
-	VMOVDQU constants<>+32(SB), Y1
+	VMOVDQU constants<>+0(SB), Y0
+	VMOVDQU constants<>+0(SB), Y1
 
 loop:
 	PREFETCHT1   2048(AX)
 	VMOVDQU      (AX), Y2
-	VPAND        constants<>+448(SB), Y2, Y3
-	VMULPD       constants<>+480(SB), Y3, Y4
+	VMOVDQU      32(AX), Y3
+	VPAND        constants<>+448(SB), Y2, Y2
+	VPAND        constants<>+448(SB), Y3, Y3
+	VMULPD       constants<>+480(SB), Y2, Y4
+	VMULPD       constants<>+480(SB), Y3, Y5
 	VROUNDPD     $0x08, Y4, Y4
-	VROUNDPD     $0x09, Y3, Y5
-	VCMPPD       $0x1d, constants<>+512(SB), Y4, Y6
-	VCMPPD       $0x00, constants<>+32(SB), Y4, Y7
-	VPOR         Y6, Y7, Y6
-	VCMPPD       $0x11, constants<>+544(SB), Y4, Y7
-	VPAND        Y7, Y6, Y6
-	VDIVPD       constants<>+480(SB), Y4, Y7
-	VCMPPD       $0x00, Y3, Y7, Y3
-	VPAND        Y3, Y6, Y6
-	VPANDN       constants<>+288(SB), Y6, Y3
-	VPOR         Y3, Y1, Y1
-	VADDPD       constants<>+576(SB), Y5, Y3
-	VPXOR        constants<>+576(SB), Y3, Y3
-	VPMULUDQ     constants<>+64(SB), Y3, Y7
-	VPSRLQ       $0x28, Y7, Y7
-	VPMULUDQ     constants<>+96(SB), Y7, Y8
-	VPSUBQ       Y8, Y3, Y3
-	VPSLLQ       $0x20, Y3, Y3
-	VPOR         Y7, Y3, Y3
-	VPMULHUW     constants<>+128(SB), Y3, Y7
-	VPSRLW       $0x03, Y7, Y7
-	VPMULLW      constants<>+160(SB), Y7, Y8
-	VPSUBW       Y8, Y3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPOR         Y7, Y3, Y3
-	VPMULHUW     constants<>+192(SB), Y3, Y7
-	VPMULLW      constants<>+224(SB), Y7, Y7
-	VPSLLW       $0x08, Y3, Y3
-	VPSUBW       Y7, Y3, Y3
-	VMULPD       constants<>+480(SB), Y5, Y5
-	VSUBPD       Y5, Y4, Y4
+	VROUNDPD     $0x08, Y5, Y5
+	VROUNDPD     $0x09, Y2, Y6
+	VROUNDPD     $0x09, Y3, Y7
+	VCMPPD       $0x1d, constants<>+512(SB), Y4, Y8
+	VCMPPD       $0x1d, constants<>+512(SB), Y5, Y9
+	VCMPPD       $0x00, constants<>+0(SB), Y4, Y10
+	VCMPPD       $0x00, constants<>+0(SB), Y5, Y11
+	VPOR         Y10, Y8, Y8
+	VPOR         Y11, Y9, Y9
+	VCMPPD       $0x11, constants<>+544(SB), Y4, Y10
+	VCMPPD       $0x11, constants<>+544(SB), Y5, Y11
+	VPAND        Y10, Y8, Y8
+	VPAND        Y11, Y9, Y9
+	VDIVPD       constants<>+480(SB), Y4, Y10
+	VDIVPD       constants<>+480(SB), Y5, Y11
+	VCMPPD       $0x00, Y2, Y10, Y2
+	VCMPPD       $0x00, Y3, Y11, Y3
+	VPAND        Y2, Y8, Y2
+	VPAND        Y3, Y9, Y3
+	VPANDN       constants<>+256(SB), Y2, Y8
+	VPANDN       constants<>+256(SB), Y3, Y9
+	VPOR         Y8, Y1, Y1
+	VPOR         Y9, Y1, Y1
+	VMULPD       constants<>+480(SB), Y6, Y8
+	VMULPD       constants<>+480(SB), Y7, Y9
+	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y9, Y5, Y5
 	VADDPD       constants<>+576(SB), Y4, Y4
+	VADDPD       constants<>+576(SB), Y5, Y5
 	VPXOR        constants<>+576(SB), Y4, Y4
-	VPMULUDQ     constants<>+64(SB), Y4, Y5
-	VPSRLQ       $0x28, Y5, Y5
-	VPMULUDQ     constants<>+96(SB), Y5, Y7
-	VPSUBQ       Y7, Y4, Y4
+	VPXOR        constants<>+576(SB), Y5, Y5
+	VPMULUDQ     constants<>+32(SB), Y4, Y8
+	VPMULUDQ     constants<>+32(SB), Y5, Y9
+	VPSRLQ       $0x28, Y8, Y8
+	VPSRLQ       $0x28, Y9, Y9
+	VPMULUDQ     constants<>+64(SB), Y8, Y10
+	VPMULUDQ     constants<>+64(SB), Y9, Y11
+	VPSUBQ       Y10, Y4, Y4
+	VPSUBQ       Y11, Y5, Y5
 	VPSLLQ       $0x20, Y4, Y4
-	VPOR         Y5, Y4, Y4
-	VPMULHUW     constants<>+128(SB), Y4, Y5
-	VPSRLW       $0x03, Y5, Y5
-	VPMULLW      constants<>+160(SB), Y5, Y7
-	VPSUBW       Y7, Y4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPOR         Y5, Y4, Y4
-	VPMULHUW     constants<>+192(SB), Y4, Y5
-	VPMULLW      constants<>+224(SB), Y5, Y5
-	VPSLLW       $0x08, Y4, Y4
-	VPSUBW       Y5, Y4, Y4
-	VPSUBQ       constants<>+288(SB), Y3, Y5
-	VPANDN       Y5, Y3, Y5
-	VPSRLQ       $0x07, Y5, Y5
-	VPAND        constants<>+320(SB), Y5, Y5
-	VPSRLQ       $0x3f, Y2, Y2
-	VPSADBW      constants<>+32(SB), Y5, Y7
-	VPSUBQ       Y2, Y7, Y2
-	VPOR         constants<>+640(SB), Y4, Y7
-	VPSHUFB      constants<>+608(SB), Y7, Y7
-	VPSUBQ       constants<>+288(SB), Y7, Y8
-	VPANDN       Y8, Y7, Y7
-	VPSRLQ       $0x07, Y7, Y7
-	VPAND        constants<>+320(SB), Y7, Y7
-	VPSADBW      constants<>+32(SB), Y7, Y7
-	VMOVDQU      constants<>+672(SB), Y8
-	VPSUBQ       Y7, Y8, Y7
-	VPADDQ       Y0, Y2, Y2
-	VPAND        Y6, Y2, Y2
-	VPADDQ       Y0, Y7, Y7
-	VPAND        Y6, Y7, Y6
-	VSHUFPS      $0x88, Y6, Y2, Y2
+	VPSLLQ       $0x20, Y5, Y5
+	VPOR         Y4, Y8, Y4
+	VPOR         Y5, Y9, Y5
+	VPMULHUW     constants<>+96(SB), Y4, Y8
+	VPMULHUW     constants<>+96(SB), Y5, Y9
+	VPSRLW       $0x03, Y8, Y8
+	VPSRLW       $0x03, Y9, Y9
+	VPMULLW      constants<>+128(SB), Y8, Y10
+	VPMULLW      constants<>+128(SB), Y9, Y11
+	VPSUBW       Y10, Y4, Y4
+	VPSUBW       Y11, Y5, Y5
+	VPSLLQ       $0x10, Y4, Y4
+	VPSLLQ       $0x10, Y5, Y5
+	VPOR         Y4, Y8, Y4
+	VPOR         Y5, Y9, Y5
+	VPMULHUW     constants<>+160(SB), Y4, Y8
+	VPMULHUW     constants<>+160(SB), Y5, Y9
+	VPSLLQ       $0x08, Y4, Y4
+	VPSLLQ       $0x08, Y5, Y5
+	VPMULLW      constants<>+192(SB), Y8, Y8
+	VPMULLW      constants<>+192(SB), Y9, Y9
+	VPSUBW       Y8, Y4, Y4
+	VPSUBW       Y9, Y5, Y5
+	VADDPD       constants<>+576(SB), Y6, Y6
+	VADDPD       constants<>+576(SB), Y7, Y7
+	VPXOR        constants<>+576(SB), Y6, Y6
+	VPXOR        constants<>+576(SB), Y7, Y7
+	VPMULUDQ     constants<>+32(SB), Y6, Y8
+	VPMULUDQ     constants<>+32(SB), Y7, Y9
+	VPSRLQ       $0x28, Y8, Y8
+	VPSRLQ       $0x28, Y9, Y9
+	VPMULUDQ     constants<>+64(SB), Y8, Y10
+	VPMULUDQ     constants<>+64(SB), Y9, Y11
+	VPSUBQ       Y10, Y6, Y6
+	VPSUBQ       Y11, Y7, Y7
+	VPSLLQ       $0x20, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPOR         Y6, Y8, Y6
+	VPOR         Y7, Y9, Y7
+	VPMULHUW     constants<>+96(SB), Y6, Y8
+	VPMULHUW     constants<>+96(SB), Y7, Y9
+	VPSRLW       $0x03, Y8, Y8
+	VPSRLW       $0x03, Y9, Y9
+	VPMULLW      constants<>+128(SB), Y8, Y10
+	VPMULLW      constants<>+128(SB), Y9, Y11
+	VPSUBW       Y10, Y6, Y6
+	VPSUBW       Y11, Y7, Y7
+	VPSLLQ       $0x10, Y6, Y6
+	VPSLLQ       $0x10, Y7, Y7
+	VPOR         Y6, Y8, Y6
+	VPOR         Y7, Y9, Y7
+	VPMULHUW     constants<>+160(SB), Y6, Y8
+	VPMULHUW     constants<>+160(SB), Y7, Y9
+	VPSLLQ       $0x08, Y6, Y6
+	VPSLLQ       $0x08, Y7, Y7
+	VPMULLW      constants<>+192(SB), Y8, Y8
+	VPMULLW      constants<>+192(SB), Y9, Y9
+	VPSUBW       Y8, Y6, Y6
+	VPSUBW       Y9, Y7, Y7
+	VPOR         constants<>+608(SB), Y4, Y8
+	VPOR         constants<>+608(SB), Y5, Y9
+	VPSHUFB      constants<>+640(SB), Y8, Y8
+	VPSHUFB      constants<>+640(SB), Y9, Y9
+	VPSUBQ       constants<>+256(SB), Y8, Y10
+	VPSUBQ       constants<>+256(SB), Y9, Y11
+	VPANDN       Y10, Y8, Y8
+	VPANDN       Y11, Y9, Y9
+	VPSRLQ       $0x07, Y8, Y8
+	VPSRLQ       $0x07, Y9, Y9
+	VPAND        constants<>+288(SB), Y8, Y8
+	VPAND        constants<>+288(SB), Y9, Y9
+	VPSADBW      constants<>+0(SB), Y8, Y8
+	VPSADBW      constants<>+0(SB), Y9, Y9
+	VPADDQ       constants<>+704(SB), Y0, Y10
+	VPADDQ       constants<>+736(SB), Y0, Y11
+	VPADDQ       constants<>+672(SB), Y10, Y10
+	VPADDQ       constants<>+672(SB), Y11, Y11
+	VPSUBQ       Y8, Y10, Y8
+	VPSUBQ       Y9, Y11, Y9
+	VPAND        Y2, Y8, Y8
+	VPAND        Y3, Y9, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VMOVDQU      Y8, (BX)
+	VPSUBQ       constants<>+256(SB), Y6, Y8
+	VPSUBQ       constants<>+256(SB), Y7, Y9
+	VPANDN       Y8, Y6, Y8
+	VPANDN       Y9, Y7, Y9
+	VPSRLQ       $0x07, Y8, Y8
+	VPSRLQ       $0x07, Y9, Y9
+	VPAND        constants<>+288(SB), Y8, Y8
+	VPAND        constants<>+288(SB), Y9, Y9
+	VPSADBW      constants<>+0(SB), Y8, Y10
+	VPSADBW      constants<>+0(SB), Y9, Y11
+	VMOVDQU      (AX), Y12
+	VMOVDQU      32(AX), Y13
+	VPSRLQ       $0x3f, Y12, Y12
+	VPSRLQ       $0x3f, Y13, Y13
+	VPSUBQ       Y12, Y10, Y10
+	VPSUBQ       Y13, Y11, Y11
+	VPADDQ       constants<>+704(SB), Y0, Y12
+	VPADDQ       constants<>+736(SB), Y0, Y13
+	VPADDQ       Y10, Y12, Y10
+	VPADDQ       Y11, Y13, Y11
+	VPAND        Y2, Y10, Y2
+	VPAND        Y3, Y11, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VMOVDQU      X2, (DX)
-	VEXTRACTI128 $0x01, Y2, (BX)
-	VPMULLW      constants<>+704(SB), Y5, Y2
-	VPOR         constants<>+256(SB), Y3, Y3
-	VPSUBB       Y2, Y3, Y2
-	VPOR         constants<>+736(SB), Y4, Y3
-	VPUNPCKLQDQ  Y3, Y2, Y4
-	VPUNPCKHQDQ  Y3, Y2, Y2
-	VMOVDQU      X4, (CX)
-	VEXTRACTI128 $0x01, Y4, 32(CX)
+	VMOVDQU      Y2, (DX)
+	VPOR         constants<>+224(SB), Y6, Y2
+	VPOR         constants<>+224(SB), Y7, Y3
+	VPMULLW      constants<>+768(SB), Y8, Y6
+	VPMULLW      constants<>+768(SB), Y9, Y7
+	VPSUBB       Y6, Y2, Y2
+	VPSUBB       Y7, Y3, Y3
+	VPOR         constants<>+800(SB), Y4, Y4
+	VPOR         constants<>+800(SB), Y5, Y5
+	VPUNPCKLQDQ  Y4, Y2, Y6
+	VPUNPCKLQDQ  Y5, Y3, Y7
+	VMOVDQU      X6, (CX)
+	VEXTRACTI128 $0x01, Y6, 32(CX)
+	VMOVDQU      X7, 64(CX)
+	VEXTRACTI128 $0x01, Y7, 96(CX)
+	VPUNPCKHQDQ  Y4, Y2, Y2
+	VPUNPCKHQDQ  Y5, Y3, Y3
 	VMOVDQU      X2, 16(CX)
 	VEXTRACTI128 $0x01, Y2, 48(CX)
-	VPADDQ       constants<>+768(SB), Y0, Y0
-	ADDQ         $0x20, AX
-	ADDQ         $0x40, CX
-	ADDQ         $0x10, DX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, SI
+	VMOVDQU      X3, 80(CX)
+	VEXTRACTI128 $0x01, Y3, 112(CX)
+	VPADDQ       constants<>+832(SB), Y0, Y0
+	ADDQ         $0x40, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x08, SI
 	JNZ          loop
 	VPTEST       Y1, Y1
 	SETEQ        AL
@@ -182,155 +304,223 @@ TEXT ·plainDatesAVX2(SB), NOSPLIT, $0-105
 	MOVL         margin+96(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      constants<>+800(SB), Y1
-	VPSUBQ       Y0, Y1, Y1
 	MOVQ         values_base+72(FP), AX
 	MOVQ         slots_base+0(FP), CX
 	MOVQ         starts_base+24(FP), DX
 	MOVQ         ends_base+48(FP), BX
 	MOVQ         values_len+80(FP), SI
-	VMOVDQU      constants<>+416(SB), Y2
-	VMOVDQU      constants<>+32(SB), Y3
+	VMOVDQU      constants<>+0(SB), Y1
+	VMOVDQU      constants<>+0(SB), Y2
 
 loop:
 	PREFETCHT1   1024(AX)
-	VPADDQ       Y2, Y0, Y4
-	VPADDQ       Y2, Y1, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VMOVDQU      X4, (DX)
-	VEXTRACTI128 $0x01, Y4, (BX)
-	VPMOVSXDQ    (AX), Y4
-	VPADDQ       constants<>+832(SB), Y4, Y5
-	VMOVDQU      constants<>+864(SB), Y6
-	VPSUBQ       Y4, Y6, Y6
-	VPOR         Y5, Y6, Y5
+	VPADDQ       constants<>+704(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y1, Y4
+	VPADDQ       Y0, Y3, Y3
+	VPADDQ       Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVDQU      Y3, (DX)
+	VPADDQ       constants<>+704(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y1, Y4
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y4, Y4
+	VPSUBQ       Y0, Y3, Y3
+	VPSUBQ       Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVDQU      Y3, (BX)
+	VPMOVSXDQ    (AX), Y3
+	VPMOVSXDQ    16(AX), Y4
+	VPADDQ       constants<>+896(SB), Y3, Y5
+	VPADDQ       constants<>+896(SB), Y4, Y6
+	VPCMPGTQ     constants<>+928(SB), Y3, Y7
+	VPCMPGTQ     constants<>+928(SB), Y4, Y8
+	VPOR         Y7, Y5, Y5
+	VPOR         Y8, Y6, Y6
 	VPSRLQ       $0x3f, Y5, Y5
-	VPOR         Y5, Y3, Y3
+	VPSRLQ       $0x3f, Y6, Y6
+	VPOR         Y5, Y2, Y2
+	VPOR         Y6, Y2, Y2
+	VPSLLQ       $0x02, Y3, Y3
 	VPSLLQ       $0x02, Y4, Y4
-	VPADDQ       constants<>+896(SB), Y4, Y4
-	VPMULUDQ     constants<>+928(SB), Y4, Y5
+	VPADDQ       constants<>+960(SB), Y3, Y3
+	VPADDQ       constants<>+960(SB), Y4, Y4
+	VPMULUDQ     constants<>+992(SB), Y3, Y5
+	VPMULUDQ     constants<>+992(SB), Y4, Y6
 	VPSRLQ       $0x29, Y5, Y5
-	VPMULUDQ     constants<>+992(SB), Y5, Y6
-	VPSUBQ       Y6, Y4, Y4
-	VPOR         constants<>+960(SB), Y4, Y4
-	VPMULUDQ     constants<>+1024(SB), Y4, Y6
-	VPSRLQ       $0x20, Y6, Y6
-	VPMULUDQ     constants<>+1056(SB), Y6, Y7
-	VPSUBQ       Y7, Y4, Y4
+	VPSRLQ       $0x29, Y6, Y6
+	VPMULUDQ     constants<>+1024(SB), Y5, Y7
+	VPMULUDQ     constants<>+1024(SB), Y6, Y8
+	VPSUBQ       Y7, Y3, Y3
+	VPSUBQ       Y8, Y4, Y4
+	VPOR         constants<>+1056(SB), Y3, Y3
+	VPOR         constants<>+1056(SB), Y4, Y4
+	VPMULUDQ     constants<>+1088(SB), Y3, Y7
+	VPMULUDQ     constants<>+1088(SB), Y4, Y8
+	VPSRLQ       $0x20, Y7, Y7
+	VPSRLQ       $0x20, Y8, Y8
+	VPMULUDQ     constants<>+1120(SB), Y7, Y9
+	VPMULUDQ     constants<>+1120(SB), Y8, Y10
+	VPSUBQ       Y9, Y3, Y3
+	VPSUBQ       Y10, Y4, Y4
+	VPSRLQ       $0x02, Y3, Y3
 	VPSRLQ       $0x02, Y4, Y4
-	VPMULUDQ     constants<>+1088(SB), Y4, Y7
-	VPADDQ       constants<>+1120(SB), Y7, Y7
-	VPCMPGTQ     constants<>+1152(SB), Y4, Y4
-	VPMULUDQ     constants<>+1184(SB), Y5, Y5
-	VPADDQ       Y5, Y6, Y5
-	VPSUBQ       Y4, Y5, Y5
-	VPADDQ       constants<>+1216(SB), Y5, Y5
-	VPAND        constants<>+800(SB), Y4, Y4
-	VPSRLQ       $0x10, Y7, Y6
-	VPSUBQ       Y4, Y6, Y4
-	VPAND        constants<>+1248(SB), Y7, Y6
-	VPMULUDQ     constants<>+1280(SB), Y6, Y6
-	VPSRLQ       $0x1a, Y6, Y6
-	VPADDQ       constants<>+288(SB), Y6, Y6
-	VPMULUDQ     constants<>+1184(SB), Y4, Y4
-	VPADDQ       Y4, Y6, Y4
+	VPMULUDQ     constants<>+1152(SB), Y3, Y9
+	VPMULUDQ     constants<>+1152(SB), Y4, Y10
+	VPADDQ       constants<>+1184(SB), Y9, Y9
+	VPADDQ       constants<>+1184(SB), Y10, Y10
+	VPCMPGTQ     constants<>+1216(SB), Y3, Y3
+	VPCMPGTQ     constants<>+1216(SB), Y4, Y4
+	VPMULUDQ     constants<>+1248(SB), Y5, Y5
+	VPMULUDQ     constants<>+1248(SB), Y6, Y6
+	VPADDQ       Y5, Y7, Y5
+	VPADDQ       Y6, Y8, Y6
+	VPSUBQ       Y3, Y5, Y5
+	VPSUBQ       Y4, Y6, Y6
+	VPSUBQ       constants<>+1280(SB), Y5, Y5
+	VPSUBQ       constants<>+1280(SB), Y6, Y6
+	VPSRLQ       $0x10, Y9, Y7
+	VPSRLQ       $0x10, Y10, Y8
+	VPAND        constants<>+864(SB), Y3, Y3
+	VPAND        constants<>+864(SB), Y4, Y4
+	VPSUBQ       Y3, Y7, Y3
+	VPSUBQ       Y4, Y8, Y4
+	VPAND        constants<>+1312(SB), Y9, Y7
+	VPAND        constants<>+1312(SB), Y10, Y8
+	VPMULUDQ     constants<>+1344(SB), Y7, Y7
+	VPMULUDQ     constants<>+1344(SB), Y8, Y8
+	VPSRLQ       $0x1a, Y7, Y7
+	VPSRLQ       $0x1a, Y8, Y8
+	VPADDQ       constants<>+256(SB), Y7, Y7
+	VPADDQ       constants<>+256(SB), Y8, Y8
+	VPMULUDQ     constants<>+1248(SB), Y3, Y3
+	VPMULUDQ     constants<>+1248(SB), Y4, Y4
+	VPADDQ       Y7, Y3, Y3
+	VPADDQ       Y8, Y4, Y4
+	VPSLLQ       $0x20, Y3, Y3
 	VPSLLQ       $0x20, Y4, Y4
-	VPOR         Y5, Y4, Y4
-	VPMULHUW     constants<>+128(SB), Y4, Y5
+	VPOR         Y3, Y5, Y3
+	VPOR         Y4, Y6, Y4
+	VPMULHUW     constants<>+96(SB), Y3, Y5
+	VPMULHUW     constants<>+96(SB), Y4, Y6
 	VPSRLW       $0x03, Y5, Y5
-	VPMULLW      constants<>+160(SB), Y5, Y6
-	VPSUBW       Y6, Y4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPOR         Y5, Y4, Y4
-	VPMULHUW     constants<>+192(SB), Y4, Y5
-	VPMULLW      constants<>+224(SB), Y5, Y5
-	VPSLLW       $0x08, Y4, Y4
-	VPSUBW       Y5, Y4, Y4
-	VPAND        constants<>+1312(SB), Y4, Y5
-	VPSLLQ       $0x08, Y5, Y5
-	VPSRLQ       $0x20, Y4, Y6
-	VPSLLQ       $0x30, Y6, Y6
-	VPOR         Y5, Y6, Y5
-	VPSRLQ       $0x30, Y4, Y4
+	VPSRLW       $0x03, Y6, Y6
+	VPMULLW      constants<>+128(SB), Y5, Y7
+	VPMULLW      constants<>+128(SB), Y6, Y8
+	VPSUBW       Y7, Y3, Y3
+	VPSUBW       Y8, Y4, Y4
+	VPSLLQ       $0x10, Y3, Y3
+	VPSLLQ       $0x10, Y4, Y4
+	VPOR         Y3, Y5, Y3
+	VPOR         Y4, Y6, Y4
+	VPMULHUW     constants<>+160(SB), Y3, Y5
+	VPMULHUW     constants<>+160(SB), Y4, Y6
+	VPSLLQ       $0x08, Y3, Y3
 	VPSLLQ       $0x08, Y4, Y4
-	VPOR         constants<>+1344(SB), Y5, Y5
-	VPOR         constants<>+1376(SB), Y4, Y4
-	VPUNPCKLQDQ  Y4, Y5, Y6
-	VPUNPCKHQDQ  Y4, Y5, Y4
-	VMOVDQU      X6, (CX)
-	VEXTRACTI128 $0x01, Y6, 32(CX)
-	VMOVDQU      X4, 16(CX)
-	VEXTRACTI128 $0x01, Y4, 48(CX)
-	VPADDQ       constants<>+768(SB), Y2, Y2
-	ADDQ         $0x10, AX
-	ADDQ         $0x40, CX
-	ADDQ         $0x10, DX
-	ADDQ         $0x10, BX
-	SUBQ         $0x04, SI
+	VPMULLW      constants<>+192(SB), Y5, Y5
+	VPMULLW      constants<>+192(SB), Y6, Y6
+	VPSUBW       Y5, Y3, Y3
+	VPSUBW       Y6, Y4, Y4
+	VPAND        constants<>+1376(SB), Y3, Y5
+	VPAND        constants<>+1376(SB), Y4, Y6
+	VPSLLQ       $0x08, Y5, Y5
+	VPSLLQ       $0x08, Y6, Y6
+	VPSRLQ       $0x20, Y3, Y7
+	VPSRLQ       $0x20, Y4, Y8
+	VPSLLQ       $0x30, Y7, Y7
+	VPSLLQ       $0x30, Y8, Y8
+	VPOR         Y7, Y5, Y5
+	VPOR         Y8, Y6, Y6
+	VPOR         constants<>+1408(SB), Y5, Y5
+	VPOR         constants<>+1408(SB), Y6, Y6
+	VPSRLQ       $0x30, Y3, Y3
+	VPSRLQ       $0x30, Y4, Y4
+	VPSLLQ       $0x08, Y3, Y3
+	VPSLLQ       $0x08, Y4, Y4
+	VPOR         constants<>+1440(SB), Y3, Y3
+	VPOR         constants<>+1440(SB), Y4, Y4
+	VPUNPCKLQDQ  Y3, Y5, Y7
+	VPUNPCKLQDQ  Y4, Y6, Y8
+	VMOVDQU      X7, (CX)
+	VEXTRACTI128 $0x01, Y7, 32(CX)
+	VMOVDQU      X8, 64(CX)
+	VEXTRACTI128 $0x01, Y8, 96(CX)
+	VPUNPCKHQDQ  Y3, Y5, Y3
+	VPUNPCKHQDQ  Y4, Y6, Y4
+	VMOVDQU      X3, 16(CX)
+	VEXTRACTI128 $0x01, Y3, 48(CX)
+	VMOVDQU      X4, 80(CX)
+	VEXTRACTI128 $0x01, Y4, 112(CX)
+	VPADDQ       constants<>+832(SB), Y1, Y1
+	ADDQ         $0x20, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x08, SI
 	JNZ          loop
-	VPTEST       Y3, Y3
+	VPTEST       Y2, Y2
 	SETEQ        AL
 	VZEROUPPER
 	MOVB         AL, ret+104(FP)
 	RET
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x0000000000000008
-DATA constants<>+16(SB)/8, $0x0000000000000010
-DATA constants<>+24(SB)/8, $0x0000000000000018
-DATA constants<>+32(SB)/8, $0x0000000000000000
-DATA constants<>+40(SB)/8, $0x0000000000000000
-DATA constants<>+48(SB)/8, $0x0000000000000000
-DATA constants<>+56(SB)/8, $0x0000000000000000
-DATA constants<>+64(SB)/8, $0x00000000068db8bb
-DATA constants<>+72(SB)/8, $0x00000000068db8bb
-DATA constants<>+80(SB)/8, $0x00000000068db8bb
-DATA constants<>+88(SB)/8, $0x00000000068db8bb
-DATA constants<>+96(SB)/8, $0x0000000000002710
-DATA constants<>+104(SB)/8, $0x0000000000002710
-DATA constants<>+112(SB)/8, $0x0000000000002710
-DATA constants<>+120(SB)/8, $0x0000000000002710
-DATA constants<>+128(SB)/8, $0x147b147b147b147b
-DATA constants<>+136(SB)/8, $0x147b147b147b147b
-DATA constants<>+144(SB)/8, $0x147b147b147b147b
-DATA constants<>+152(SB)/8, $0x147b147b147b147b
-DATA constants<>+160(SB)/8, $0x0064006400640064
-DATA constants<>+168(SB)/8, $0x0064006400640064
-DATA constants<>+176(SB)/8, $0x0064006400640064
-DATA constants<>+184(SB)/8, $0x0064006400640064
-DATA constants<>+192(SB)/8, $0x199a199a199a199a
-DATA constants<>+200(SB)/8, $0x199a199a199a199a
-DATA constants<>+208(SB)/8, $0x199a199a199a199a
-DATA constants<>+216(SB)/8, $0x199a199a199a199a
-DATA constants<>+224(SB)/8, $0x09ff09ff09ff09ff
-DATA constants<>+232(SB)/8, $0x09ff09ff09ff09ff
-DATA constants<>+240(SB)/8, $0x09ff09ff09ff09ff
-DATA constants<>+248(SB)/8, $0x09ff09ff09ff09ff
-DATA constants<>+256(SB)/8, $0x3030303030303030
-DATA constants<>+264(SB)/8, $0x3030303030303030
-DATA constants<>+272(SB)/8, $0x3030303030303030
-DATA constants<>+280(SB)/8, $0x3030303030303030
-DATA constants<>+288(SB)/8, $0x0000000000000001
-DATA constants<>+296(SB)/8, $0x0000000000000001
-DATA constants<>+304(SB)/8, $0x0000000000000001
-DATA constants<>+312(SB)/8, $0x0000000000000001
-DATA constants<>+320(SB)/8, $0x0001010101010101
-DATA constants<>+328(SB)/8, $0x0001010101010101
-DATA constants<>+336(SB)/8, $0x0001010101010101
-DATA constants<>+344(SB)/8, $0x0001010101010101
-DATA constants<>+352(SB)/8, $0x0000000000000008
-DATA constants<>+360(SB)/8, $0x0000000000000008
-DATA constants<>+368(SB)/8, $0x0000000000000008
-DATA constants<>+376(SB)/8, $0x0000000000000008
-DATA constants<>+384(SB)/8, $0x0000000000000020
-DATA constants<>+392(SB)/8, $0x0000000000000020
-DATA constants<>+400(SB)/8, $0x0000000000000020
-DATA constants<>+408(SB)/8, $0x0000000000000020
-DATA constants<>+416(SB)/8, $0x0000000000000000
-DATA constants<>+424(SB)/8, $0x0000000000000010
-DATA constants<>+432(SB)/8, $0x0000000000000020
-DATA constants<>+440(SB)/8, $0x0000000000000030
+DATA constants<>+8(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x0000000000000000
+DATA constants<>+24(SB)/8, $0x0000000000000000
+DATA constants<>+32(SB)/8, $0x00000000068db8bb
+DATA constants<>+40(SB)/8, $0x00000000068db8bb
+DATA constants<>+48(SB)/8, $0x00000000068db8bb
+DATA constants<>+56(SB)/8, $0x00000000068db8bb
+DATA constants<>+64(SB)/8, $0x0000000000002710
+DATA constants<>+72(SB)/8, $0x0000000000002710
+DATA constants<>+80(SB)/8, $0x0000000000002710
+DATA constants<>+88(SB)/8, $0x0000000000002710
+DATA constants<>+96(SB)/8, $0x147b147b147b147b
+DATA constants<>+104(SB)/8, $0x147b147b147b147b
+DATA constants<>+112(SB)/8, $0x147b147b147b147b
+DATA constants<>+120(SB)/8, $0x147b147b147b147b
+DATA constants<>+128(SB)/8, $0x0064006400640064
+DATA constants<>+136(SB)/8, $0x0064006400640064
+DATA constants<>+144(SB)/8, $0x0064006400640064
+DATA constants<>+152(SB)/8, $0x0064006400640064
+DATA constants<>+160(SB)/8, $0x199a199a199a199a
+DATA constants<>+168(SB)/8, $0x199a199a199a199a
+DATA constants<>+176(SB)/8, $0x199a199a199a199a
+DATA constants<>+184(SB)/8, $0x199a199a199a199a
+DATA constants<>+192(SB)/8, $0x09ff09ff09ff09ff
+DATA constants<>+200(SB)/8, $0x09ff09ff09ff09ff
+DATA constants<>+208(SB)/8, $0x09ff09ff09ff09ff
+DATA constants<>+216(SB)/8, $0x09ff09ff09ff09ff
+DATA constants<>+224(SB)/8, $0x3030303030303030
+DATA constants<>+232(SB)/8, $0x3030303030303030
+DATA constants<>+240(SB)/8, $0x3030303030303030
+DATA constants<>+248(SB)/8, $0x3030303030303030
+DATA constants<>+256(SB)/8, $0x0000000000000001
+DATA constants<>+264(SB)/8, $0x0000000000000001
+DATA constants<>+272(SB)/8, $0x0000000000000001
+DATA constants<>+280(SB)/8, $0x0000000000000001
+DATA constants<>+288(SB)/8, $0x0001010101010101
+DATA constants<>+296(SB)/8, $0x0001010101010101
+DATA constants<>+304(SB)/8, $0x0001010101010101
+DATA constants<>+312(SB)/8, $0x0001010101010101
+DATA constants<>+320(SB)/8, $0x0000000000000000
+DATA constants<>+328(SB)/8, $0x0000000000000008
+DATA constants<>+336(SB)/8, $0x0000000000000010
+DATA constants<>+344(SB)/8, $0x0000000000000018
+DATA constants<>+352(SB)/8, $0x0000000000000020
+DATA constants<>+360(SB)/8, $0x0000000000000028
+DATA constants<>+368(SB)/8, $0x0000000000000030
+DATA constants<>+376(SB)/8, $0x0000000000000038
+DATA constants<>+384(SB)/8, $0x0000000000000008
+DATA constants<>+392(SB)/8, $0x0000000000000008
+DATA constants<>+400(SB)/8, $0x0000000000000008
+DATA constants<>+408(SB)/8, $0x0000000000000008
+DATA constants<>+416(SB)/8, $0x0000000000000040
+DATA constants<>+424(SB)/8, $0x0000000000000040
+DATA constants<>+432(SB)/8, $0x0000000000000040
+DATA constants<>+440(SB)/8, $0x0000000000000040
 DATA constants<>+448(SB)/8, $0x7fffffffffffffff
 DATA constants<>+456(SB)/8, $0x7fffffffffffffff
 DATA constants<>+464(SB)/8, $0x7fffffffffffffff
@@ -351,104 +541,112 @@ DATA constants<>+576(SB)/8, $0x4330000000000000
 DATA constants<>+584(SB)/8, $0x4330000000000000
 DATA constants<>+592(SB)/8, $0x4330000000000000
 DATA constants<>+600(SB)/8, $0x4330000000000000
-DATA constants<>+608(SB)/8, $0x0001020304050607
-DATA constants<>+616(SB)/8, $0x08090a0b0c0d0e0f
-DATA constants<>+624(SB)/8, $0x0001020304050607
-DATA constants<>+632(SB)/8, $0x08090a0b0c0d0e0f
-DATA constants<>+640(SB)/8, $0x0000000000000100
-DATA constants<>+648(SB)/8, $0x0000000000000100
-DATA constants<>+656(SB)/8, $0x0000000000000100
-DATA constants<>+664(SB)/8, $0x0000000000000100
+DATA constants<>+608(SB)/8, $0x0000000000000100
+DATA constants<>+616(SB)/8, $0x0000000000000100
+DATA constants<>+624(SB)/8, $0x0000000000000100
+DATA constants<>+632(SB)/8, $0x0000000000000100
+DATA constants<>+640(SB)/8, $0x0001020304050607
+DATA constants<>+648(SB)/8, $0x08090a0b0c0d0e0f
+DATA constants<>+656(SB)/8, $0x0001020304050607
+DATA constants<>+664(SB)/8, $0x08090a0b0c0d0e0f
 DATA constants<>+672(SB)/8, $0x0000000000000010
 DATA constants<>+680(SB)/8, $0x0000000000000010
 DATA constants<>+688(SB)/8, $0x0000000000000010
 DATA constants<>+696(SB)/8, $0x0000000000000010
-DATA constants<>+704(SB)/8, $0x0003000300030003
-DATA constants<>+712(SB)/8, $0x0003000300030003
-DATA constants<>+720(SB)/8, $0x0003000300030003
-DATA constants<>+728(SB)/8, $0x0003000300030003
-DATA constants<>+736(SB)/8, $0x303030303030302e
-DATA constants<>+744(SB)/8, $0x303030303030302e
-DATA constants<>+752(SB)/8, $0x303030303030302e
-DATA constants<>+760(SB)/8, $0x303030303030302e
-DATA constants<>+768(SB)/8, $0x0000000000000040
-DATA constants<>+776(SB)/8, $0x0000000000000040
-DATA constants<>+784(SB)/8, $0x0000000000000040
-DATA constants<>+792(SB)/8, $0x0000000000000040
-DATA constants<>+800(SB)/8, $0x000000000000000c
-DATA constants<>+808(SB)/8, $0x000000000000000c
-DATA constants<>+816(SB)/8, $0x000000000000000c
-DATA constants<>+824(SB)/8, $0x000000000000000c
-DATA constants<>+832(SB)/8, $0x00000000000afaa8
-DATA constants<>+840(SB)/8, $0x00000000000afaa8
-DATA constants<>+848(SB)/8, $0x00000000000afaa8
-DATA constants<>+856(SB)/8, $0x00000000000afaa8
-DATA constants<>+864(SB)/8, $0x00000000002cc0a0
-DATA constants<>+872(SB)/8, $0x00000000002cc0a0
-DATA constants<>+880(SB)/8, $0x00000000002cc0a0
-DATA constants<>+888(SB)/8, $0x00000000002cc0a0
-DATA constants<>+896(SB)/8, $0x000000000034d477
-DATA constants<>+904(SB)/8, $0x000000000034d477
-DATA constants<>+912(SB)/8, $0x000000000034d477
-DATA constants<>+920(SB)/8, $0x000000000034d477
-DATA constants<>+928(SB)/8, $0x0000000000e5ac1b
-DATA constants<>+936(SB)/8, $0x0000000000e5ac1b
-DATA constants<>+944(SB)/8, $0x0000000000e5ac1b
-DATA constants<>+952(SB)/8, $0x0000000000e5ac1b
-DATA constants<>+960(SB)/8, $0x0000000000000003
-DATA constants<>+968(SB)/8, $0x0000000000000003
-DATA constants<>+976(SB)/8, $0x0000000000000003
-DATA constants<>+984(SB)/8, $0x0000000000000003
-DATA constants<>+992(SB)/8, $0x0000000000023ab1
-DATA constants<>+1000(SB)/8, $0x0000000000023ab1
-DATA constants<>+1008(SB)/8, $0x0000000000023ab1
-DATA constants<>+1016(SB)/8, $0x0000000000023ab1
-DATA constants<>+1024(SB)/8, $0x00000000002cdb61
-DATA constants<>+1032(SB)/8, $0x00000000002cdb61
-DATA constants<>+1040(SB)/8, $0x00000000002cdb61
-DATA constants<>+1048(SB)/8, $0x00000000002cdb61
-DATA constants<>+1056(SB)/8, $0x00000000000005b5
-DATA constants<>+1064(SB)/8, $0x00000000000005b5
-DATA constants<>+1072(SB)/8, $0x00000000000005b5
-DATA constants<>+1080(SB)/8, $0x00000000000005b5
-DATA constants<>+1088(SB)/8, $0x000000000000085d
-DATA constants<>+1096(SB)/8, $0x000000000000085d
-DATA constants<>+1104(SB)/8, $0x000000000000085d
-DATA constants<>+1112(SB)/8, $0x000000000000085d
-DATA constants<>+1120(SB)/8, $0x0000000000030519
-DATA constants<>+1128(SB)/8, $0x0000000000030519
-DATA constants<>+1136(SB)/8, $0x0000000000030519
-DATA constants<>+1144(SB)/8, $0x0000000000030519
-DATA constants<>+1152(SB)/8, $0x0000000000000131
-DATA constants<>+1160(SB)/8, $0x0000000000000131
-DATA constants<>+1168(SB)/8, $0x0000000000000131
-DATA constants<>+1176(SB)/8, $0x0000000000000131
-DATA constants<>+1184(SB)/8, $0x0000000000000064
-DATA constants<>+1192(SB)/8, $0x0000000000000064
-DATA constants<>+1200(SB)/8, $0x0000000000000064
-DATA constants<>+1208(SB)/8, $0x0000000000000064
-DATA constants<>+1216(SB)/8, $0xfffffffffffffe70
-DATA constants<>+1224(SB)/8, $0xfffffffffffffe70
-DATA constants<>+1232(SB)/8, $0xfffffffffffffe70
-DATA constants<>+1240(SB)/8, $0xfffffffffffffe70
-DATA constants<>+1248(SB)/8, $0x000000000000ffff
-DATA constants<>+1256(SB)/8, $0x000000000000ffff
-DATA constants<>+1264(SB)/8, $0x000000000000ffff
-DATA constants<>+1272(SB)/8, $0x000000000000ffff
-DATA constants<>+1280(SB)/8, $0x0000000000007a71
-DATA constants<>+1288(SB)/8, $0x0000000000007a71
-DATA constants<>+1296(SB)/8, $0x0000000000007a71
-DATA constants<>+1304(SB)/8, $0x0000000000007a71
-DATA constants<>+1312(SB)/8, $0x00000000ffffffff
-DATA constants<>+1320(SB)/8, $0x00000000ffffffff
-DATA constants<>+1328(SB)/8, $0x00000000ffffffff
-DATA constants<>+1336(SB)/8, $0x00000000ffffffff
-DATA constants<>+1344(SB)/8, $0x30302d3030303022
-DATA constants<>+1352(SB)/8, $0x30302d3030303022
-DATA constants<>+1360(SB)/8, $0x30302d3030303022
-DATA constants<>+1368(SB)/8, $0x30302d3030303022
-DATA constants<>+1376(SB)/8, $0x202020202230302d
-DATA constants<>+1384(SB)/8, $0x202020202230302d
-DATA constants<>+1392(SB)/8, $0x202020202230302d
-DATA constants<>+1400(SB)/8, $0x202020202230302d
-GLOBL constants<>(SB), RODATA|NOPTR, $1408
+DATA constants<>+704(SB)/8, $0x0000000000000000
+DATA constants<>+712(SB)/8, $0x0000000000000010
+DATA constants<>+720(SB)/8, $0x0000000000000020
+DATA constants<>+728(SB)/8, $0x0000000000000030
+DATA constants<>+736(SB)/8, $0x0000000000000040
+DATA constants<>+744(SB)/8, $0x0000000000000050
+DATA constants<>+752(SB)/8, $0x0000000000000060
+DATA constants<>+760(SB)/8, $0x0000000000000070
+DATA constants<>+768(SB)/8, $0x0003000300030003
+DATA constants<>+776(SB)/8, $0x0003000300030003
+DATA constants<>+784(SB)/8, $0x0003000300030003
+DATA constants<>+792(SB)/8, $0x0003000300030003
+DATA constants<>+800(SB)/8, $0x303030303030302e
+DATA constants<>+808(SB)/8, $0x303030303030302e
+DATA constants<>+816(SB)/8, $0x303030303030302e
+DATA constants<>+824(SB)/8, $0x303030303030302e
+DATA constants<>+832(SB)/8, $0x0000000000000080
+DATA constants<>+840(SB)/8, $0x0000000000000080
+DATA constants<>+848(SB)/8, $0x0000000000000080
+DATA constants<>+856(SB)/8, $0x0000000000000080
+DATA constants<>+864(SB)/8, $0x000000000000000c
+DATA constants<>+872(SB)/8, $0x000000000000000c
+DATA constants<>+880(SB)/8, $0x000000000000000c
+DATA constants<>+888(SB)/8, $0x000000000000000c
+DATA constants<>+896(SB)/8, $0x00000000000afaa8
+DATA constants<>+904(SB)/8, $0x00000000000afaa8
+DATA constants<>+912(SB)/8, $0x00000000000afaa8
+DATA constants<>+920(SB)/8, $0x00000000000afaa8
+DATA constants<>+928(SB)/8, $0x00000000002cc0a0
+DATA constants<>+936(SB)/8, $0x00000000002cc0a0
+DATA constants<>+944(SB)/8, $0x00000000002cc0a0
+DATA constants<>+952(SB)/8, $0x00000000002cc0a0
+DATA constants<>+960(SB)/8, $0x000000000034d477
+DATA constants<>+968(SB)/8, $0x000000000034d477
+DATA constants<>+976(SB)/8, $0x000000000034d477
+DATA constants<>+984(SB)/8, $0x000000000034d477
+DATA constants<>+992(SB)/8, $0x0000000000e5ac1b
+DATA constants<>+1000(SB)/8, $0x0000000000e5ac1b
+DATA constants<>+1008(SB)/8, $0x0000000000e5ac1b
+DATA constants<>+1016(SB)/8, $0x0000000000e5ac1b
+DATA constants<>+1024(SB)/8, $0x0000000000023ab1
+DATA constants<>+1032(SB)/8, $0x0000000000023ab1
+DATA constants<>+1040(SB)/8, $0x0000000000023ab1
+DATA constants<>+1048(SB)/8, $0x0000000000023ab1
+DATA constants<>+1056(SB)/8, $0x0000000000000003
+DATA constants<>+1064(SB)/8, $0x0000000000000003
+DATA constants<>+1072(SB)/8, $0x0000000000000003
+DATA constants<>+1080(SB)/8, $0x0000000000000003
+DATA constants<>+1088(SB)/8, $0x00000000002cdb61
+DATA constants<>+1096(SB)/8, $0x00000000002cdb61
+DATA constants<>+1104(SB)/8, $0x00000000002cdb61
+DATA constants<>+1112(SB)/8, $0x00000000002cdb61
+DATA constants<>+1120(SB)/8, $0x00000000000005b5
+DATA constants<>+1128(SB)/8, $0x00000000000005b5
+DATA constants<>+1136(SB)/8, $0x00000000000005b5
+DATA constants<>+1144(SB)/8, $0x00000000000005b5
+DATA constants<>+1152(SB)/8, $0x000000000000085d
+DATA constants<>+1160(SB)/8, $0x000000000000085d
+DATA constants<>+1168(SB)/8, $0x000000000000085d
+DATA constants<>+1176(SB)/8, $0x000000000000085d
+DATA constants<>+1184(SB)/8, $0x0000000000030519
+DATA constants<>+1192(SB)/8, $0x0000000000030519
+DATA constants<>+1200(SB)/8, $0x0000000000030519
+DATA constants<>+1208(SB)/8, $0x0000000000030519
+DATA constants<>+1216(SB)/8, $0x0000000000000131
+DATA constants<>+1224(SB)/8, $0x0000000000000131
+DATA constants<>+1232(SB)/8, $0x0000000000000131
+DATA constants<>+1240(SB)/8, $0x0000000000000131
+DATA constants<>+1248(SB)/8, $0x0000000000000064
+DATA constants<>+1256(SB)/8, $0x0000000000000064
+DATA constants<>+1264(SB)/8, $0x0000000000000064
+DATA constants<>+1272(SB)/8, $0x0000000000000064
+DATA constants<>+1280(SB)/8, $0x0000000000000190
+DATA constants<>+1288(SB)/8, $0x0000000000000190
+DATA constants<>+1296(SB)/8, $0x0000000000000190
+DATA constants<>+1304(SB)/8, $0x0000000000000190
+DATA constants<>+1312(SB)/8, $0x000000000000ffff
+DATA constants<>+1320(SB)/8, $0x000000000000ffff
+DATA constants<>+1328(SB)/8, $0x000000000000ffff
+DATA constants<>+1336(SB)/8, $0x000000000000ffff
+DATA constants<>+1344(SB)/8, $0x0000000000007a71
+DATA constants<>+1352(SB)/8, $0x0000000000007a71
+DATA constants<>+1360(SB)/8, $0x0000000000007a71
+DATA constants<>+1368(SB)/8, $0x0000000000007a71
+DATA constants<>+1376(SB)/8, $0x00000000ffffffff
+DATA constants<>+1384(SB)/8, $0x00000000ffffffff
+DATA constants<>+1392(SB)/8, $0x00000000ffffffff
+DATA constants<>+1400(SB)/8, $0x00000000ffffffff
+DATA constants<>+1408(SB)/8, $0x30302d3030303022
+DATA constants<>+1416(SB)/8, $0x30302d3030303022
+DATA constants<>+1424(SB)/8, $0x30302d3030303022
+DATA constants<>+1432(SB)/8, $0x30302d3030303022
+DATA constants<>+1440(SB)/8, $0x202020202230302d
+DATA constants<>+1448(SB)/8, $0x202020202230302d
+DATA constants<>+1456(SB)/8, $0x202020202230302d
+DATA constants<>+1464(SB)/8, $0x202020202230302d
+GLOBL constants<>(SB), RODATA|NOPTR, $1472

@@ -53,7 +53,7 @@ func putFarDate(dst []byte, days int64) uint32 {
 	var near [16]byte
 	digits := dateDigits(days + firstPlainDay)
 	putDate(&near, digits)
-	year := eras*yearsPerEra + int64(eightDigits(digits)/10000)
+	year := eras*yearsPerEra + int64(EightDigits(digits)/10000)
 	sign := byte('+')
 	if year < 0 {
 		sign, year = '-', -year

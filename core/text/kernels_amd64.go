@@ -39,7 +39,7 @@ func vectorRows(rows int) int {
 	if !hasAVX2() {
 		return 0
 	}
-	return rows &^ 3
+	return rows &^ 7
 }
 
 func smallIntegers(c cells, values []uint64) bool {

@@ -82,7 +82,7 @@ func ScanNumber(text []byte, marks Marks) (Number, bool) {
 		i++
 		start := i
 		for ; i+8 <= len(text) && allDigits(binary.LittleEndian.Uint64(text[i:])); i += 8 {
-			n.Mantissa = n.Mantissa*1e8 + eightDigits(binary.LittleEndian.Uint64(text[i:]))
+			n.Mantissa = n.Mantissa*1e8 + EightDigits(binary.LittleEndian.Uint64(text[i:]))
 		}
 		for ; i < len(text) && isDigit(text[i]); i++ {
 			n.Mantissa = n.Mantissa*10 + uint64(text[i]-'0')
@@ -115,8 +115,9 @@ const (
 
 func allDigits(word uint64) bool { return ((word+0x46*ones)|(word-zeros))&highBits == 0 }
 
-// eightDigits is the value of eight digits that were loaded little-endian.
-func eightDigits(word uint64) uint64 {
+// EightDigits is the value of eight digits that were loaded little-endian. A zero
+// byte counts as the digit 0.
+func EightDigits(word uint64) uint64 {
 	word = (word & (0x0f * ones)) * (10<<8 + 1) >> 8
 	word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
 	return (word & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32

@@ -6,7 +6,6 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // Words with a one in each byte, and in each quarter.
@@ -16,70 +15,78 @@ const (
 	zeros    = '0' * ones
 )
 
-// apply puts the result of an instruction on left and right in a new register.
-// The operands are in the assembler's order.
-func apply[F func(...Op) | func(Op, Op, Op)](instruction F, right Op, left reg.VecVirtual) reg.VecVirtual {
-	result := YMM()
-	switch emit := any(instruction).(type) {
-	case func(...Op):
-		emit(right, left, result)
-	case func(Op, Op, Op):
-		emit(right, left, result)
+// lanes are eight words in two operands. Each step is done on both in turn, so
+// that the processor has one to work on while it waits for the other.
+type lanes [2]Op
+
+// apply puts the result of an instruction in new registers. Left is in registers.
+func apply[F func(...Op) | func(Op, Op, Op)](instruction F, left, right lanes) lanes {
+	result := lanes{YMM(), YMM()}
+	for i := range result {
+		switch emit := any(instruction).(type) {
+		case func(...Op):
+			emit(right[i], left[i], result[i])
+		case func(Op, Op, Op):
+			emit(right[i], left[i], result[i])
+		}
 	}
 	return result
 }
 
-func load(address Mem) reg.VecVirtual {
-	vector := YMM()
-	VMOVDQU(address, vector)
-	return vector
+func (l lanes) and(other lanes) lanes   { return apply(VPAND, l, other) }
+func (l lanes) or(other lanes) lanes    { return apply(VPOR, l, other) }
+func (l lanes) plus(other lanes) lanes  { return apply(VPADDQ, l, other) }
+func (l lanes) minus(other lanes) lanes { return apply(VPSUBQ, l, other) }
+func (l lanes) left(bits uint64) lanes  { return apply(VPSLLQ, l, number(bits)) }
+func (l lanes) right(bits uint64) lanes { return apply(VPSRLQ, l, number(bits)) }
+
+// times multiplies the low half of each lane.
+func (l lanes) times(factor uint64) lanes { return apply(VPMULUDQ, l, each(factor)) }
+
+func spread8(values lanes) lanes {
+	high := values.times(109951163).right(40)
+	return spreadQuads(high.or(values.minus(high.times(10000)).left(32)))
 }
 
-func spread8(values reg.VecVirtual) reg.VecVirtual {
-	high := apply(VPSRLQ, Imm(40), apply(VPMULUDQ, each(109951163), values))
-	low := apply(VPSUBQ, apply(VPMULUDQ, each(10000), high), values)
-	return spreadQuads(apply(VPOR, high, apply(VPSLLQ, Imm(32), low)))
-}
-
-func spreadQuads(quads reg.VecVirtual) reg.VecVirtual {
-	high := apply(VPSRLW, Imm(3), apply(VPMULHUW, each(5243*quarters), quads))
-	low := apply(VPSUBW, apply(VPMULLW, each(100*quarters), high), quads)
-	pairs := apply(VPOR, high, apply(VPSLLD, Imm(16), low))
-	high = apply(VPMULHUW, each(6554*quarters), pairs)
-	return apply(VPSUBW, apply(VPMULLW, each((10<<8-1)*quarters), high), apply(VPSLLW, Imm(8), pairs))
+func spreadQuads(quads lanes) lanes {
+	high := apply(VPSRLW, apply(VPMULHUW, quads, each(5243*quarters)), number(3))
+	pairs := high.or(apply(VPSUBW, quads, apply(VPMULLW, high, each(100*quarters))).left(16))
+	high = apply(VPMULHUW, pairs, each(6554*quarters))
+	return apply(VPSUBW, pairs.left(8), apply(VPMULLW, high, each((10<<8-1)*quarters)))
 }
 
 // padding has a one in each zero byte before the first digit or the last byte.
-func padding(digits reg.VecVirtual) reg.VecVirtual {
-	below := apply(VPANDN, apply(VPSUBQ, each(1), digits), digits)
-	return apply(VPAND, each(ones>>8), apply(VPSRLQ, Imm(7), below))
+func padding(digits lanes) lanes {
+	return apply(VPANDN, digits, digits.minus(each(1))).right(7).and(each(ones >> 8))
 }
 
-func count(bytes reg.VecVirtual) reg.VecVirtual { return apply(VPSADBW, each(0), bytes) }
+func count(bytes lanes) lanes { return apply(VPSADBW, bytes, each(0)) }
 
 // reversed is the shuffle that reverses the bytes of each lane.
-func reversed() Mem {
+func reversed() lanes {
 	const low, high = 0x0001020304050607, 0x08090a0b0c0d0e0f
-	return constant([4]uint64{low, high, low, high})
+	return twice(constant([4]uint64{low, high, low, high}))
 }
 
-func text(eight string) Mem { return each(binary.LittleEndian.Uint64([]byte(eight))) }
-func each(word uint64) Mem  { return constant([4]uint64{word, word, word, word}) }
+func twice(operand Op) lanes    { return lanes{operand, operand} }
+func number(value uint64) lanes { return twice(Imm(value)) }
+func each(word uint64) lanes    { return twice(constant([4]uint64{word, word, word, word})) }
+func text(eight string) lanes   { return each(binary.LittleEndian.Uint64([]byte(eight))) }
 
 var constants [][4]uint64
 
-func constant(lanes [4]uint64) Mem {
-	if !slices.Contains(constants, lanes) {
-		constants = append(constants, lanes)
+func constant(words [4]uint64) Mem {
+	if !slices.Contains(constants, words) {
+		constants = append(constants, words)
 	}
-	return NewDataAddr(NewStaticSymbol("constants"), 32*slices.Index(constants, lanes))
+	return NewDataAddr(NewStaticSymbol("constants"), 32*slices.Index(constants, words))
 }
 
 func emitConstants() {
 	GLOBL("constants", RODATA|NOPTR)
-	for i, lanes := range constants {
-		for lane, word := range lanes {
-			DATA(32*i+8*lane, U64(word))
+	for i, words := range constants {
+		for at, word := range words {
+			DATA(32*i+8*at, U64(word))
 		}
 	}
 }
