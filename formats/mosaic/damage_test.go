@@ -72,6 +72,10 @@ func TestDamageIsAnError(t *testing.T) {
 	for rule := range byte(39) {
 		doubling += string([]byte{firstRule + rule, firstRule + rule})
 	}
+	tree := "\x01\x01"
+	for range 20 {
+		tree = "\x13\x01\x00" + "\x00" + tree + "\x00" + tree
+	}
 	for want, c := range map[string]struct{ schema, bucket string }{
 		"cut short":           {"\xff\xff\xff\x7f\x01\x00", ""},
 		"longer than 32 bits": {"\xff\xff\xff\xff\x7f\x01\x00", ""},
@@ -83,6 +87,7 @@ func TestDamageIsAnError(t *testing.T) {
 		"type 20 is unknown":  {columnA + "\x14\x01", ""},
 		"not a valid type":    {columnA + "\x0e\x01\x27\x00", ""},
 		"nest more than":      {columnA + strings.Repeat("\x12\x01\x00", 500) + "\x01\x01", ""},
+		"nested types":        {columnA + tree, ""},
 		"cannot be restored":  {tinyints + "\x00" + tailMark + "\x02no", ""},
 		"past the end":        {tinyints, "\x02\x00\x03\x05\x06\x07\x0c"},
 		"allows none":         {columnA + "\x01\x00", "\x03\x00"},

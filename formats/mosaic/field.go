@@ -64,11 +64,23 @@ var bareTypes = [...]arrow.DataType{
 
 var (
 	errTooDeep        = fmt.Errorf("types nest more than %d deep: %w", core.MaxDepth, core.ErrLimit)
-	errTooManyColumns = fmt.Errorf("there are more than %d columns: %w", core.MaxColumns, core.ErrLimit)
+	errTooManyColumns = fmt.Errorf("there are more than %d columns, or %d nested types: %w", core.MaxColumns, maxFields, core.ErrLimit)
 )
 
-// parseField reads the type that follows a name.
-func parseField(c *cursor, name string, depth int) Field {
+// maxFields counts the lists and maps of a schema as well as its leaves.
+const maxFields = 5 * core.MaxColumns
+
+// A fieldReader counts what it reads, since a compressed schema can be huge.
+type fieldReader struct {
+	*cursor
+	fields int
+}
+
+// field reads the type that follows a name.
+func (c *fieldReader) field(name string, depth int) Field {
+	if c.fields++; c.fields > maxFields {
+		c.fail(errTooManyColumns)
+	}
 	id := c.byte()
 	f := Field{Name: name, Nullable: c.byte() != 0}
 	switch {
@@ -76,16 +88,16 @@ func parseField(c *cursor, name string, depth int) Field {
 		c.fail(errTooDeep)
 		f.Type = arrow.Null
 	case id == typeArray:
-		f.Children = []Field{parseField(c, c.string(), depth+1)}
+		f.Children = []Field{c.field(c.string(), depth+1)}
 		f.Type = arrow.ListOfField(f.Children[0].arrow())
 	case id == typeMap:
 		f.Entries = c.string()
-		key := parseField(c, c.string(), depth+1)
+		key := c.field(c.string(), depth+1)
 		key.Nullable = false
-		value := parseField(c, c.string(), depth+1)
+		value := c.field(c.string(), depth+1)
 		f.Children, f.Type = []Field{key, value}, arrow.MapOfFields(key.arrow(), value.arrow())
 	default:
-		f.Type = parseScalarType(c, id)
+		f.Type = parseScalarType(c.cursor, id)
 	}
 	return f
 }
@@ -197,12 +209,13 @@ func (f *Field) appendType(dst []byte) []byte {
 	return dst
 }
 
-func (f *Field) leaves() int {
-	n := 0
+// count includes f itself.
+func (f *Field) count() (fields, leaves int) {
 	for i := range f.Children {
-		n += f.Children[i].leaves()
+		childFields, childLeaves := f.Children[i].count()
+		fields, leaves = fields+childFields, leaves+childLeaves
 	}
-	return max(n, 1)
+	return fields + 1, max(leaves, 1)
 }
 
 var errRequired = errors.New("it holds a null where its type allows none")

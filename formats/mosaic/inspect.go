@@ -3,6 +3,7 @@ package mosaic
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -37,6 +38,9 @@ type chunkSource struct {
 	noBounds bool
 }
 
+// maxChunks is needed because a row group of any width can take a few bytes.
+const maxChunks = 1 << 24
+
 // RowGroups implements [core.Inspector].
 func (f *File) RowGroups(ctx context.Context, columns []string) ([]core.RowGroup, error) {
 	_, positions, err := core.Project(f.tableSchema(), columns)
@@ -46,6 +50,9 @@ func (f *File) RowGroups(ctx context.Context, columns []string) ([]core.RowGroup
 	var sources []chunkSource
 	for _, position := range positions {
 		sources = append(sources, f.chunkSources(position)...)
+	}
+	if len(sources)*len(f.groups) > maxChunks {
+		return nil, f.inFile(fmt.Errorf("%d columns in %d row groups are too many to list: %w", len(sources), len(f.groups), core.ErrLimit))
 	}
 	groups := make([]core.RowGroup, len(f.groups))
 	for i := range groups {

@@ -49,18 +49,18 @@ func newSchema(from *arrow.Schema, buckets int) (*schema, error) {
 
 func (s *schema) check() error {
 	seen := make(map[string]bool, len(s.fields))
-	leaves, nameBytes := 0, 0
+	fields, leaves, nameBytes := 0, 0, 0
 	for i := range s.fields {
 		name := s.fields[i].Name
 		if seen[name] {
 			return &core.DataError{Column: name, Err: errors.New("several columns have this name")}
 		}
 		seen[name] = true
-		leaves += s.fields[i].leaves()
-		nameBytes += len(name)
+		ownFields, ownLeaves := s.fields[i].count()
+		fields, leaves, nameBytes = fields+ownFields, leaves+ownLeaves, nameBytes+len(name)
 	}
 	switch {
-	case leaves > core.MaxColumns:
+	case leaves > core.MaxColumns || fields > maxFields:
 		return errTooManyColumns
 	case nameBytes > maxNameBytes:
 		return errLongNames
@@ -116,10 +116,10 @@ func parseSchema(payload []byte) (*schema, error) {
 	case s.buckets > core.MaxColumns:
 		return nil, fmt.Errorf("there are more than %d buckets: %w", core.MaxColumns, core.ErrLimit)
 	}
-	names := newNameReader(c)
+	names, types := newNameReader(c), fieldReader{cursor: c}
 	s.fields = make([]Field, n)
 	for i := 0; i < n && c.err == nil; i++ {
-		s.fields[i] = parseField(c, names.next(c), 0)
+		s.fields[i] = types.field(names.next(c), 0)
 	}
 	s.order = parseOrder(c, n)
 	if bytes.HasPrefix(c.rest, []byte(tailMark)) {

@@ -97,14 +97,6 @@ func (c *cursor) string() string {
 	return string(text)
 }
 
-// value reads one value, and leaves out its byte count if it has one.
-func (c *cursor) value(k kind) []byte {
-	if k.sized() {
-		return c.sized()
-	}
-	return c.take(k.storedWidth())
-}
-
 // values steps over n values and returns them as they are stored.
 func (c *cursor) values(k kind, n int) []byte {
 	if !k.sized() {
