@@ -56,7 +56,7 @@ func (Format) Open(ctx context.Context, src core.Source, config core.OpenConfig)
 
 // Create implements [core.Format].
 func (Format) Create(_ context.Context, w io.Writer, schema *arrow.Schema, config core.CreateConfig) (core.Writer, error) {
-	return newWriter(w, schema, heldTypes(), config)
+	return newWriter(w, schema, config)
 }
 
 // heldTypes are those that are stored as they are. Only the recorded Arrow schema
@@ -69,4 +69,10 @@ func heldTypes() core.TypeSet {
 		"duration[s]", "duration[ms]", "duration[us]", "duration[ns]",
 		"string", "binary", "fixed_size_binary", core.JSONKey, core.UUIDKey, "list", "struct", "map",
 	}
+}
+
+// directTypes adds the large types, which are common enough to be read and written
+// without lowering.
+func directTypes() core.TypeSet {
+	return append(heldTypes(), "large_string", "large_binary", "large_list")
 }

@@ -70,8 +70,7 @@ func matches(node *tree.Node, field arrow.Field) bool {
 
 // restore returns nil unless the columns can be read as the schema.
 func restore(columns []*tree.Node, schema *arrow.Schema) *table {
-	// Large types are common enough to be built directly.
-	plan, err := lower.NewPlan(schema, append(heldTypes(), "large_string", "large_binary", "large_list"))
+	plan, err := lower.NewPlan(schema, directTypes())
 	if err != nil || plan.Schema().NumFields() != len(columns) {
 		return nil
 	}

@@ -41,14 +41,14 @@ type writer struct {
 	err  error
 }
 
-func newWriter(w io.Writer, schema *arrow.Schema, holds core.TypeSet, config core.CreateConfig) (_ core.Writer, err error) {
+func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ core.Writer, err error) {
 	defer pipeline.Recover(&err)
 	env := config.Env.WithDefaults()
 	choices, err := parseChoices(config.Options)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := lower.NewPlan(schema, holds)
+	plan, err := lower.NewPlan(schema, directTypes())
 	if err != nil {
 		return nil, err
 	}

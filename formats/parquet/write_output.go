@@ -89,13 +89,17 @@ func (o *output) add(result *encoded) (size int64) {
 
 // endGroup moves the open row group to the backlog. That never holds two.
 func (o *output) endGroup(rows int) error {
-	if err := o.drain(math.MaxInt64); err != nil {
+	if err := o.drainAll(); err != nil {
 		return err
 	}
 	group := meta.RowGroup{NumRows: int64(rows), FileOffset: o.size}
 	for i := range o.chunks {
 		chunk := &o.chunks[i]
-		o.addChunk(&group, o.describe(&o.leaves[i], chunk))
+		described := o.beginChunk(i, chunk.summary)
+		for _, page := range chunk.pages {
+			addPage(&described, page.Type, page.Encoding, len(page.Bytes()), page.RawSize)
+		}
+		o.addChunk(&group, described)
 		o.backlog = append(o.backlog, chunk.pages...)
 		clear(chunk.pages)
 		chunk.pages = chunk.pages[:0]
@@ -104,35 +108,31 @@ func (o *output) endGroup(rows int) error {
 	return nil
 }
 
-// describe is for a chunk that starts where the file now ends.
-func (o *output) describe(leaf *encode.Leaf, chunk *openChunk) meta.ColumnMetaData {
-	described := meta.ColumnMetaData{
-		Type: leaf.Type, PathInSchema: leaf.Path, Codec: o.codec, Encodings: []meta.Encoding{meta.RLE},
-		NumValues: chunk.summary.NumValues, Statistics: chunk.summary.Statistics, DataPageOffset: o.size,
+// beginChunk describes a chunk that starts where the file now ends.
+func (o *output) beginChunk(leaf int, summary encode.Summary) meta.ColumnMetaData {
+	return meta.ColumnMetaData{
+		Type: o.leaves[leaf].Type, PathInSchema: o.leaves[leaf].Path, Codec: o.codec, Encodings: []meta.Encoding{meta.RLE},
+		NumValues: summary.NumValues, Statistics: summary.Statistics, DataPageOffset: o.size,
 	}
-	for _, page := range chunk.pages {
-		size := int64(len(page.Bytes()))
-		described.TotalCompressedSize += size
-		described.TotalUncompressedSize += int64(page.RawSize)
-		if page.Type == meta.DictionaryPage {
-			described.DictionaryPageOffset, described.DataPageOffset = o.size, o.size+size
-		}
-		if !slices.Contains(described.Encodings, page.Encoding) {
-			described.Encodings = append(described.Encodings, page.Encoding)
-		}
-		described.EncodingStats = countPage(described.EncodingStats, page)
-	}
-	return described
 }
 
-func countPage(counts []meta.PageEncodingStats, page *encode.Page) []meta.PageEncodingStats {
-	for i, count := range counts {
-		if count.PageType == page.Type && count.Encoding == page.Encoding {
-			counts[i].Count++
-			return counts
+func addPage(chunk *meta.ColumnMetaData, kind meta.PageType, encoding meta.Encoding, size, rawSize int) {
+	if kind == meta.DictionaryPage && chunk.TotalCompressedSize == 0 {
+		chunk.DictionaryPageOffset = chunk.DataPageOffset
+		chunk.DataPageOffset += int64(size)
+	}
+	chunk.TotalCompressedSize += int64(size)
+	chunk.TotalUncompressedSize += int64(rawSize)
+	if !slices.Contains(chunk.Encodings, encoding) {
+		chunk.Encodings = append(chunk.Encodings, encoding)
+	}
+	for i, count := range chunk.EncodingStats {
+		if count.PageType == kind && count.Encoding == encoding {
+			chunk.EncodingStats[i].Count++
+			return
 		}
 	}
-	return append(counts, meta.PageEncodingStats{PageType: page.Type, Encoding: page.Encoding, Count: 1})
+	chunk.EncodingStats = append(chunk.EncodingStats, meta.PageEncodingStats{PageType: kind, Encoding: encoding, Count: 1})
 }
 
 func (o *output) addChunk(group *meta.RowGroup, chunk meta.ColumnMetaData) {
@@ -148,6 +148,8 @@ func (o *output) addGroup(group meta.RowGroup) {
 }
 
 func (o *output) hasBacklog() bool { return len(o.backlog) > 0 }
+
+func (o *output) drainAll() error { return o.drain(math.MaxInt64) }
 
 // drain writes about so many bytes of the backlog.
 func (o *output) drain(bytes int64) error {
@@ -187,14 +189,14 @@ func (o *output) writeStaged() (err error) {
 
 func (o *output) flush() error {
 	defer o.staged.Release()
-	if err := o.drain(math.MaxInt64); err != nil {
+	if err := o.drainAll(); err != nil {
 		return err
 	}
 	return o.writeStaged()
 }
 
 func (o *output) finish() error {
-	if err := o.drain(math.MaxInt64); err != nil {
+	if err := o.drainAll(); err != nil {
 		return err
 	}
 	tail := meta.Append(nil, &o.footer)

@@ -85,8 +85,15 @@ func (p *Page) Release() {
 	}
 }
 
-// load leaves the page's raw bytes in p.data. Its first plain bytes are never compressed.
-func (p *Page) load(plain int, compressed bool) error {
+// Stored returns the bytes of a page that is not open, having verified its checksum.
+func (p *Page) Stored() ([]byte, error) {
+	if err := p.read(); err != nil {
+		return nil, p.locate(err)
+	}
+	return p.data.Values, nil
+}
+
+func (p *Page) read() error {
 	h := &p.Header
 	if p.data.Values == nil {
 		if err := core.ReadFull(p.file.Source, p.data.Extend(int(h.CompressedPageSize)), p.body); err != nil {
@@ -95,6 +102,15 @@ func (p *Page) load(plain int, compressed bool) error {
 	}
 	if h.CRC.Valid && crc32.ChecksumIEEE(p.data.Values) != uint32(h.CRC.V) {
 		return damaged("its checksum is wrong")
+	}
+	return nil
+}
+
+// load leaves the page's raw bytes in p.data. Its first plain bytes are never compressed.
+func (p *Page) load(plain int, compressed bool) error {
+	h := &p.Header
+	if err := p.read(); err != nil {
+		return err
 	}
 	if p.codec == meta.Uncompressed || !compressed {
 		return nil

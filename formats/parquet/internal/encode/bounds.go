@@ -7,8 +7,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 )
 
@@ -42,7 +40,7 @@ func orderOf(leaf *Leaf) order {
 		return float16Order
 	case logical.JSON != nil, logical.BSON != nil, leaf.Type == meta.FixedLenByteArray:
 		return uncutOrder
-	case leaf.arrowType.ID() == arrow.STRING:
+	case leaf.isText():
 		return textOrder
 	}
 	return binaryOrder

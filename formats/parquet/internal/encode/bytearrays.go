@@ -3,13 +3,10 @@ package encode
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/dict"
 	"github.com/rugo/rugo/core/text"
@@ -46,22 +43,37 @@ func (b *byteArrays) load(s *Scratch, c cells) (count, size int, err error) {
 		return 0, 0, nil
 	}
 	if b.leaf.Type == meta.ByteArray {
-		offsets, bytes := column.Strings(c.data)
-		b.offsets, b.bytes = column.DenseStrings(&s.offsets, &s.dense, offsets[c.from:c.to+1], bytes, c.live)
-	} else if err := b.loadFixed(s, c); err != nil {
+		err = b.loadVarying(s, c)
+	} else {
+		err = b.loadFixed(s, c)
+	}
+	if err != nil {
 		return 0, 0, err
 	}
 	count, size = len(b.offsets)-1, int(b.offsets[len(b.offsets)-1]-b.offsets[0])
-	if b.leaf.arrowType.ID() == arrow.STRING && !isText(b.offsets, b.bytes) {
+	if b.leaf.isText() && !isText(b.offsets, b.bytes) {
 		return 0, 0, errNotUTF8
 	}
 	return count, size + count*b.prefix(), nil
 }
 
+func (b *byteArrays) loadVarying(s *Scratch, c cells) error {
+	offsets, base, err := offsetsOf(s, c)
+	if err != nil {
+		return err
+	}
+	var bytes []byte
+	if buffer := c.data.Buffers()[2]; buffer != nil {
+		bytes = buffer.Bytes()[base:]
+	}
+	b.offsets, b.bytes = column.DenseStrings(&s.offsets, &s.dense, offsets, bytes, c.live)
+	return nil
+}
+
 func (b *byteArrays) loadFixed(s *Scratch, c cells) (err error) {
 	width, length := b.leaf.arrowWidth(), b.leaf.typeLength
 	if c.len()*length > largestPage {
-		return fmt.Errorf("a row too large for a Parquet page is %w", core.ErrLimit)
+		return tooLarge()
 	}
 	b.bytes = denseFixed(s, c, width)
 	b.offsets = room(&s.offsets, len(b.bytes)/width+1)

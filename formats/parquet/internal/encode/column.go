@@ -85,13 +85,15 @@ func (c *Column) Add(s *Scratch, data arrow.ArrayData, from, to int) (*Page, err
 	c.slots += int64(shredded.slots)
 	c.nulls += int64(shredded.slots - count)
 	if c.Held() > largestPage || c.pageSlots > math.MaxInt32 {
-		return nil, fmt.Errorf("a row too large for a Parquet page is %w", core.ErrLimit)
+		return nil, tooLarge()
 	}
 	if c.pageSlots >= pageSlots || c.values.isFull() {
 		return c.flush(s, false), nil
 	}
 	return nil, nil
 }
+
+func tooLarge() error { return fmt.Errorf("a row too large for a Parquet page is %w", core.ErrLimit) }
 
 func (c *Column) addLevels(s *Scratch, shredded *shredder) {
 	c.rep.append(shredded.rep)

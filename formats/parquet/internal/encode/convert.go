@@ -4,11 +4,34 @@ import (
 	"errors"
 	"math/bits"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/dict"
 )
 
 var errPrecision = errors.New("a decimal has more digits than its type allows")
+
+// offsetsOf returns where each cell's bytes or items start, and where the last end,
+// counted from base.
+func offsetsOf(s *Scratch, c cells) (offsets []int32, base int, err error) {
+	switch id := column.StorageType(c.data.DataType()).ID(); {
+	case c.len() == 0:
+		return []int32{0}, 0, nil
+	case id != arrow.LARGE_STRING && id != arrow.LARGE_BINARY && id != arrow.LARGE_LIST:
+		return column.Offsets(c.data)[c.from : c.to+1], 0, nil
+	}
+	large := column.Cast[int64](c.data.Buffers()[1].Bytes())[c.data.Offset()+c.from:][:c.len()+1]
+	first := large[0]
+	if large[c.len()]-first > largestPage {
+		return nil, 0, tooLarge()
+	}
+	offsets = room(&s.narrowed, len(large))[:len(large)]
+	for i, offset := range large {
+		offsets[i] = int32(offset - first)
+	}
+	return offsets, int(first), nil
+}
 
 // denseFixed returns the bytes of the live cells, which are width bytes each.
 func denseFixed(s *Scratch, c cells, width int) []byte {

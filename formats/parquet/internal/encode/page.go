@@ -35,7 +35,7 @@ func (p *Page) Seal(settings *Settings) error {
 	if err != nil {
 		return err
 	}
-	header := meta.Append(make([]byte, 0, 64), p.header(len(raw), stored))
+	header := AppendHeader(make([]byte, 0, 64), p.header(len(raw)), stored)
 	p.RawSize = len(header) + len(raw)
 
 	// The page waits for the rest of its row group, so it gets no room to spare.
@@ -45,13 +45,15 @@ func (p *Page) Seal(settings *Settings) error {
 	return nil
 }
 
-func (p *Page) header(rawSize int, stored []byte) *meta.PageHeader {
-	header := &meta.PageHeader{
-		Type:                 p.Type,
-		UncompressedPageSize: int32(rawSize),
-		CompressedPageSize:   int32(len(stored)),
-		CRC:                  meta.Some(int32(crc32.ChecksumIEEE(stored))),
-	}
+// AppendHeader completes a header with the size and checksum of the stored bytes,
+// and appends it.
+func AppendHeader(dst []byte, header meta.PageHeader, stored []byte) []byte {
+	header.CompressedPageSize, header.CRC = int32(len(stored)), meta.Some(int32(crc32.ChecksumIEEE(stored)))
+	return meta.Append(dst, &header)
+}
+
+func (p *Page) header(rawSize int) meta.PageHeader {
+	header := meta.PageHeader{Type: p.Type, UncompressedPageSize: int32(rawSize)}
 	if p.Type == meta.DictionaryPage {
 		header.Dictionary = &meta.DictionaryPageHeader{NumValues: int32(p.values), Encoding: p.Encoding}
 	} else {

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 )
 
@@ -56,10 +57,7 @@ type schemaBuilder struct {
 
 // add lays out a field, given the way to its parent.
 func (b *schemaBuilder) add(field arrow.Field, way Leaf) error {
-	storage := field.Type
-	if extension, ok := storage.(arrow.ExtensionType); ok {
-		storage = extension.StorageType()
-	}
+	storage := column.StorageType(field.Type)
 	nullable := field.Nullable || storage.ID() == arrow.NULL
 	element := newElement(field, nullable)
 	way.Path = append(slices.Clip(way.Path), field.Name)
@@ -75,8 +73,8 @@ func (b *schemaBuilder) add(field arrow.Field, way Leaf) error {
 			element.SetLogical(carried)
 		}
 		return b.addGroup(element, t.Fields(), way, nullable)
-	case *arrow.ListType:
-		item := t.ElemField()
+	case *arrow.ListType, *arrow.LargeListType:
+		item := t.(arrow.ListLikeType).ElemField()
 		item.Name = "element"
 		way = b.openList(element, meta.LogicalType{List: &meta.Empty{}}, "list", way, nullable)
 		b.elements = append(b.elements, repeatedGroup("list", 1))
@@ -167,9 +165,9 @@ func (l *Leaf) setType() bool {
 		l.Type = meta.Float
 	case *arrow.Float64Type:
 		l.Type = meta.Double
-	case *arrow.StringType:
+	case *arrow.StringType, *arrow.LargeStringType:
 		l.Type, l.logical.Text = meta.ByteArray, set
-	case *arrow.BinaryType:
+	case *arrow.BinaryType, *arrow.LargeBinaryType:
 		l.Type = meta.ByteArray
 	case *arrow.FixedSizeBinaryType:
 		l.Type, l.typeLength = meta.FixedLenByteArray, t.ByteWidth
@@ -207,6 +205,10 @@ func (l *Leaf) setDecimal(precision, scale int32) bool {
 	return precision > 0 && scale >= 0 && scale <= precision && l.typeLength <= l.arrowWidth()
 }
 
+func (l *Leaf) isText() bool {
+	return l.arrowType.ID() == arrow.STRING || l.arrowType.ID() == arrow.LARGE_STRING
+}
+
 // arrowWidth is the size of one value of a fixed-width leaf in its array.
 func (l *Leaf) arrowWidth() int { return l.arrowType.(arrow.FixedWidthDataType).Bytes() }
 
@@ -232,14 +234,14 @@ func timeType(unit arrow.TimeUnit, utc bool) *meta.TimeType {
 func (l *Leaf) annotate(field arrow.Field) {
 	carried, key, id := carriedLogical(field), core.TypeKey(field.Type), l.arrowType.ID()
 	switch {
-	case key == core.JSONKey && id == arrow.STRING:
+	case key == core.JSONKey && l.isText():
 		l.logical = meta.LogicalType{JSON: &meta.Empty{}}
 	case key == core.UUIDKey && l.typeLength == 16:
 		l.logical = meta.LogicalType{UUID: &meta.Empty{}}
 	case carried.Time != nil && l.logical.Time != nil:
 		l.logical.Time.IsAdjustedToUTC = carried.Time.IsAdjustedToUTC
-	case carried.Enum != nil && id == arrow.STRING,
-		(carried.BSON != nil || carried.Geometry != nil || carried.Geography != nil) && id == arrow.BINARY,
+	case carried.Enum != nil && l.isText(),
+		(carried.BSON != nil || carried.Geometry != nil || carried.Geography != nil) && l.Type == meta.ByteArray && !l.isText(),
 		carried.Interval != nil && id == arrow.FIXED_SIZE_BINARY && l.typeLength == 12:
 		l.logical = carried
 	}

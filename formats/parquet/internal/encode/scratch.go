@@ -15,7 +15,7 @@ type Scratch struct {
 	dense, converted  column.Vec[byte]
 	dense32           column.Vec[uint32]
 	dense64           column.Vec[uint64]
-	offsets           column.Vec[int32]
+	offsets, narrowed column.Vec[int32]
 	indexes, unpacked column.Vec[uint32]
 	levels            column.Vec[byte]
 }
@@ -23,11 +23,12 @@ type Scratch struct {
 // NewScratch allocates nothing yet.
 func NewScratch(allocator memory.Allocator) *Scratch {
 	words, bytes, bits := column.NewVec[uint32](allocator), column.NewVec[byte](allocator), column.NewVec[uint64](allocator)
+	offsets := column.NewVec[int32](allocator)
 	pair := [2]column.Vec[uint32]{words, words}
 	return &Scratch{
 		def: pair, rep: pair, live: [2]column.Vec[uint64]{bits, bits},
 		dense: bytes, converted: bytes, levels: bytes, dense32: words, dense64: bits,
-		offsets: column.NewVec[int32](allocator), indexes: words, unpacked: words,
+		offsets: offsets, narrowed: offsets, indexes: words, unpacked: words,
 	}
 }
 
@@ -43,6 +44,7 @@ func (s *Scratch) Release() {
 	s.dense64.Release()
 	s.converted.Release()
 	s.offsets.Release()
+	s.narrowed.Release()
 	s.indexes.Release()
 	s.unpacked.Release()
 	s.levels.Release()

@@ -50,7 +50,9 @@ func shred(scratch *Scratch, leaf *Leaf, data arrow.ArrayData, from, to int) (sh
 		}
 		switch {
 		case hop.list:
-			s.enterList()
+			if err := s.enterList(); err != nil {
+				return s, err
+			}
 		case i < len(leaf.route)-1:
 			offset := s.data.Offset()
 			s.data, s.from, s.to = s.data.Children()[hop.child], s.from+offset, s.to+offset
@@ -145,9 +147,12 @@ func (s *shredder) narrow(valid column.Validity) {
 }
 
 // enterList gives each live list a slot for each of its items.
-func (s *shredder) enterList() {
-	offsets := column.Offsets(s.data)[s.from : s.to+1]
-	items := cells{data: s.data.Children()[0], from: int(offsets[0]), to: int(offsets[s.len()])}
+func (s *shredder) enterList() error {
+	offsets, base, err := offsetsOf(s.scratch, s.cells)
+	if err != nil {
+		return err
+	}
+	items := cells{data: s.data.Children()[0], from: base + int(offsets[0]), to: base + int(offsets[s.len()])}
 	s.depth++
 	def := fill(room(&s.scratch.def[s.depth%2], s.slots+items.len()), s.leaf.maxDef)
 	rep := fill(room(&s.scratch.rep[s.depth%2], len(def)), s.depth)
@@ -160,6 +165,7 @@ func (s *shredder) enterList() {
 	}
 	s.cells = items
 	s.defined++
+	return nil
 }
 
 func (s *shredder) spreadSlots(def, rep []uint32, offsets []int32) (slots, liveItems int) {
