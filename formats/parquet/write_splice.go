@@ -86,8 +86,9 @@ func isRareEncoding(encoding meta.Encoding) bool {
 
 // isLaidOutAs compares the Arrow types too, since they say what some numbers mean.
 func (w *writer) isLaidOutAs(source *file) bool {
-	return slices.EqualFunc(w.output.footer.Schema[1:], source.footer.Schema[1:], storesAlike) &&
-		slices.EqualFunc(w.plan.Original().Fields(), source.table().schema.Fields(), func(a, b arrow.Field) bool {
+	table, err := source.table()
+	return err == nil && slices.EqualFunc(w.output.footer.Schema[1:], source.footer.Schema[1:], storesAlike) &&
+		slices.EqualFunc(w.plan.Original().Fields(), table.schema.Fields(), func(a, b arrow.Field) bool {
 			return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type)
 		})
 }
