@@ -1,0 +1,235 @@
+package xlsx
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/core/text"
+)
+
+// row is the cells of a row that hold something, each spelled as a CSV file would.
+type row struct {
+	number int64
+	cells  []cell
+	text   []byte
+}
+
+type cell struct {
+	infer.Span
+	column int
+	// isText marks a string, and isBlank a text cell that has no value at all.
+	isText, isBlank bool
+}
+
+// rowReader yields the rows of a sheet that hold something.
+type rowReader struct {
+	scanner
+	strings *sharedStrings
+	styles  []meaning
+	is1904  bool
+
+	inData bool
+	last   int64
+	raw    []byte
+	// uncomputed is the first row with a formula whose value was never saved.
+	uncomputed int64
+}
+
+// read refills a row, and returns io.EOF after the last.
+func (r *rowReader) read(into *row) error {
+	into.cells = into.cells[:0]
+	for len(into.cells) == 0 {
+		if !r.nextRow() {
+			if err := r.drain(); err != nil {
+				return err
+			}
+			return io.EOF
+		}
+		into.text = into.text[:0]
+		if r.readRow(into); r.err == nil && !text.ValidUTF8(into.text) {
+			r.fail(errors.New("a cell is not valid UTF-8"))
+		}
+		if r.err != nil {
+			return &core.DataError{Line: r.last, Err: r.err}
+		}
+	}
+	return nil
+}
+
+func (r *rowReader) nextRow() bool {
+	for !r.inData {
+		if !r.inside("worksheet") {
+			return false
+		}
+		r.inData = r.is("sheetData") && !r.closes
+	}
+	for r.inside("sheetData") {
+		if r.is("row") && r.opens {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *rowReader) readRow(into *row) {
+	number := r.last + 1
+	for name, value := r.attribute(); len(name) > 0; name, value = r.attribute() {
+		if string(name) == "r" {
+			number = int64(wholeNumber(value))
+		}
+	}
+	if number <= r.last || number > excelize.TotalRows {
+		r.fail(errors.New("the rows are out of order, or past the end of a sheet"))
+		return
+	}
+	r.last, into.number = number, number
+	for column, empty := -1, r.closes; !empty && r.inside("row"); {
+		if r.is("c") && r.opens {
+			column = r.readCell(into, column)
+		}
+	}
+}
+
+// wholeNumber is negative for anything but a few digits.
+func wholeNumber(digits []byte) (n int) {
+	for _, digit := range digits {
+		if digit-'0' > 9 {
+			return -1
+		}
+		n = n*10 + int(digit-'0')
+	}
+	if len(digits) == 0 || len(digits) > 9 {
+		return -1
+	}
+	return n
+}
+
+// columnOf counts from zero the column of a reference such as AB12.
+func columnOf(reference []byte) (column int) {
+	for _, letter := range reference {
+		if letter |= 0x20; letter-'a' >= 26 || column > excelize.MaxColumns {
+			break
+		}
+		column = column*26 + int(letter-'a') + 1
+	}
+	return column - 1
+}
+
+// readCell returns the column of the cell, which is after the given one.
+func (r *rowReader) readCell(into *row, after int) int {
+	c := cell{column: after + 1}
+	kind, style := "n", 0
+	for name, value := r.attribute(); len(name) > 0; name, value = r.attribute() {
+		switch string(name) {
+		case "r":
+			c.column = columnOf(value)
+		case "s":
+			style = wholeNumber(value)
+		case "t":
+			kind = r.cellKind(value)
+		}
+	}
+	if c.column <= after || c.column >= excelize.MaxColumns {
+		r.fail(errors.New("the cells are out of order, or past the edge of a sheet"))
+	}
+	c.Start = uint32(len(into.text))
+	hasValue := r.readContent(kind)
+	c.isText = kind == "s" || kind == "str" || kind == "inlineStr"
+	c.isBlank = kind == "str" && !hasValue
+	if hasValue {
+		into.text = r.appendValue(into.text, kind, style)
+	}
+	if len(into.text) > maxStringBytes {
+		r.fail(errTooMuchText)
+	}
+	if c.End = uint32(len(into.text)); hasValue || c.isBlank {
+		into.cells = append(into.cells, c)
+	}
+	return c.column
+}
+
+func (r *rowReader) cellKind(value []byte) string {
+	for _, kind := range [...]string{"s", "inlineStr", "n", "b", "str", "e", "d"} {
+		if string(value) == kind {
+			return kind
+		}
+	}
+	r.fail(fmt.Errorf("a cell is of the unknown type %.20q", value))
+	return ""
+}
+
+// readContent leaves the value of a cell in raw, and reports whether it has one.
+func (r *rowReader) readContent(kind string) (hasValue bool) {
+	r.raw = r.raw[:0]
+	isFormula := false
+	for empty := r.closes; !empty && r.inside("c"); {
+		switch {
+		case !r.opens:
+		case r.is("v"):
+			if r.raw = r.appendText(r.raw[:0]); kind == "str" {
+				r.raw = decodeUnits(r.raw)
+			}
+			hasValue = len(r.raw) > 0 || kind == "str"
+		case r.is("is"):
+			r.raw, hasValue = r.appendRichText(r.raw[:0], "is"), true
+		case r.is("f"):
+			isFormula = true
+		}
+	}
+	if isFormula && !hasValue && r.uncomputed == 0 {
+		r.uncomputed = r.last
+	}
+	return hasValue
+}
+
+func (r *rowReader) appendValue(dst []byte, kind string, style int) []byte {
+	switch kind {
+	case "s":
+		dst, err := r.strings.appendAt(dst, wholeNumber(bytes.TrimSpace(r.raw)))
+		r.fail(err)
+		return dst
+	case "b":
+		truth, err := strconv.ParseBool(string(bytes.TrimSpace(r.raw)))
+		if err == nil {
+			return strconv.AppendBool(dst, truth)
+		}
+	case "n":
+		m := plainNumber
+		if style >= 0 && style < len(r.styles) {
+			m = r.styles[style]
+		}
+		return r.appendNumber(dst, m)
+	}
+	return append(dst, r.raw...)
+}
+
+// appendNumber spells a number as Excel shows it in full: 19.99, where the file
+// has 19.989999999999998. Whole numbers keep every digit that was written.
+func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
+	n, ok := text.ScanNumber(r.raw, text.Marks{})
+	ordinary := n.Form&^(text.Negative|text.Point) == 0 && (n.IsInteger() || n.Digits <= excelDigits)
+	if !ok || ordinary && m == plainNumber {
+		return append(dst, r.raw...)
+	}
+	value, _ := n.Float64(r.raw)
+	if m != plainNumber {
+		if dst, ok = appendMoment(dst, value, m, r.is1904); ok {
+			return dst
+		}
+	}
+	if size := math.Abs(value); size >= 1e15 || size < 1e-7 && size != 0 {
+		return strconv.AppendFloat(dst, value, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(dst, value, 'f', -1, 64)
+}
+
+// excelDigits is how many significant digits Excel keeps of what is typed.
+const excelDigits = 15

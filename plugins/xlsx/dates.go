@@ -1,0 +1,125 @@
+package xlsx
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/xuri/nfp"
+)
+
+// meaning is what a cell's format says of its number.
+type meaning uint8
+
+const (
+	plainNumber meaning = 0
+	showsDate   meaning = 1
+	showsTime   meaning = 2
+)
+
+// readStyles returns the meaning of each cell style.
+func (w *workbook) readStyles() ([]meaning, error) {
+	type numbered struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	}
+	var styles struct {
+		Formats []numbered `xml:"numFmts>numFmt"`
+		Cells   []numbered `xml:"cellXfs>xf"`
+	}
+	if w.styles == "" {
+		return nil, nil
+	}
+	if err := w.decode(w.styles, &styles); err != nil {
+		return nil, err
+	}
+	custom := map[int]meaning{}
+	for _, format := range styles.Formats {
+		custom[format.ID] = meaningOf(format.Code)
+	}
+	meanings := make([]meaning, len(styles.Cells))
+	for i, style := range styles.Cells {
+		var ok bool
+		if meanings[i], ok = custom[style.ID]; !ok {
+			meanings[i] = builtInMeaning(style.ID)
+		}
+	}
+	return meanings, nil
+}
+
+// builtInMeaning follows ECMA-376 part 1, 18.8.30, East Asian and Thai formats included.
+func builtInMeaning(id int) meaning {
+	within := func(low, high int) bool { return id >= low && id <= high }
+	switch {
+	case id == 22, id == 77:
+		return showsDate | showsTime
+	case within(18, 21), within(32, 33), id == 45, id == 47, within(75, 76), id == 78, id == 80:
+		return showsTime
+	case within(14, 17), within(27, 36), within(50, 58), within(71, 74), id == 81:
+		return showsDate
+	}
+	return plainNumber
+}
+
+func meaningOf(code string) (m meaning) {
+	parser := nfp.NumberFormatParser()
+	sections := parser.Parse(code)
+	if len(sections) == 0 {
+		return plainNumber
+	}
+	for _, token := range sections[0].Items {
+		switch letters := strings.ToLower(token.TValue); {
+		case token.TType == nfp.TokenTypeElapsedDateTimes:
+			return plainNumber // a length of time, in days
+		case token.TType != nfp.TokenTypeDateTimes:
+		case strings.ContainsAny(letters, "hs/"):
+			m |= showsTime
+		case letters != "m" && letters != "mm" || len(sections[0].Items) == 1:
+			// Alone among other letters, m may be minutes or a month, and they decide.
+			m |= showsDate
+		}
+	}
+	return m
+}
+
+const (
+	dayMillis = 86_400_000
+	// The serial numbers of 1970-01-01.
+	unixDay1900, unixDay1904 = 25569, 24107
+	// leapDay is 29 February 1900, which Excel counts though there was no such day.
+	leapDay = 60
+	// lastSerial is 9999-12-31.
+	lastSerial = 2_958_465
+)
+
+// appendMoment adds a serial number as ISO text, to the millisecond, which is as
+// fine as Excel keeps time. It reports false if the number is no date.
+func appendMoment(dst []byte, serial float64, m meaning, is1904 bool) ([]byte, bool) {
+	if !(serial >= 0 && serial < lastSerial+1) {
+		return dst, false
+	}
+	total := int64(math.Round(serial * dayMillis))
+	days, millis := total/dayMillis, total%dayMillis
+	timeOnly := days == 0 && (m == showsTime || !is1904)
+	switch {
+	case is1904:
+		days -= unixDay1904
+	case days == leapDay:
+		return dst, false
+	case days < leapDay:
+		days -= unixDay1900 - 1
+	default:
+		days -= unixDay1900
+	}
+	// The library has a fast path for this layout alone.
+	start := len(dst)
+	dst = time.UnixMilli(days*dayMillis+millis).UTC().AppendFormat(dst, time.RFC3339Nano)
+	dst = dst[:len(dst)-len("Z")]
+	switch {
+	case timeOnly:
+		return append(dst[:start], dst[start+len("2006-01-02T"):]...), true
+	case millis == 0 && m&showsTime == 0:
+		return dst[:len(dst)-len("T15:04:05")], true
+	}
+	return dst, true
+}

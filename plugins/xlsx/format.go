@@ -1,0 +1,36 @@
+// Package xlsx reads and writes one sheet of an Excel workbook.
+//
+// excelize makes the frame of a new workbook. The cells are streamed here, in
+// both directions: excelize's row iterator does not say whether a cell is text,
+// a number or a date, and its stream writer holds the sheet until the end.
+package xlsx
+
+import "github.com/rugo/rugo/core"
+
+// Format is xlsx as a [core.Format].
+type Format struct{}
+
+// Describe implements [core.Format].
+func (Format) Describe() core.Descriptor {
+	return core.Descriptor{
+		Name:       "xlsx",
+		Summary:    "Excel workbooks, a sheet at a time",
+		Extensions: []string{".xlsx", ".xlsm"},
+		Magic:      []core.Magic{{Bytes: []byte("PK\x03\x04")}},
+		Reads:      true,
+		Writes:     true,
+		Infers:     true,
+		ReadOptions: core.OptionSet{
+			{Name: "sheet", Kind: core.StringOption, Help: "the sheet to read, by name or by number from 1"},
+			{Name: "skip", Kind: core.IntOption, Help: "rows to skip above the table"},
+			{Name: "header", Kind: core.BoolOption, Help: "the first row names the columns"},
+			{Name: "no-header", Kind: core.BoolOption, Help: "the first row is data"},
+			{Name: "null", Kind: core.ListOption, Help: "a word that stands for null, in place of the usual ones"},
+			{Name: "date-order", Kind: core.StringOption, Help: "how --type reads dates held as text", Choices: []string{"dmy", "mdy"}},
+		},
+		WriteOptions: core.OptionSet{
+			{Name: "sheet", Kind: core.StringOption, Help: "the name of the new sheet", Default: "Sheet1"},
+		},
+		Views: []core.View{{Name: "sheets", Summary: "List the sheets of a workbook"}},
+	}
+}

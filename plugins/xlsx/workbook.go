@@ -1,0 +1,153 @@
+package xlsx
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/rugo/rugo/core"
+)
+
+// workbook is what the small parts of a file say.
+type workbook struct {
+	// parts are keyed in lower case, as their names are compared.
+	parts  map[string]*zip.File
+	sheets []sheet
+	// styles and sharedStrings name parts, or are empty.
+	styles, sharedStrings string
+	is1904                bool
+}
+
+type sheet struct {
+	name, part string
+	hidden     bool
+}
+
+// maxSmallPart bounds the parts that are decoded whole.
+const maxSmallPart = 128 << 20
+
+func openWorkbook(src core.Source) (*workbook, error) {
+	size, err := src.Size()
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(src, size)
+	if errors.Is(err, zip.ErrFormat) {
+		return nil, errors.New("not an xlsx workbook; it may be cut short, protected by a password, or in the older .xls format")
+	}
+	if err != nil {
+		return nil, err
+	}
+	w := &workbook{parts: map[string]*zip.File{}}
+	for _, part := range archive.File {
+		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+	}
+	root, err := w.relationships("")
+	if err != nil {
+		return nil, err
+	}
+	return w, w.readSheets(root.ofType("officeDocument"))
+}
+
+func (w *workbook) readSheets(main string) error {
+	var book struct {
+		Properties struct {
+			Is1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Sheets []struct {
+			Name  string `xml:"name,attr"`
+			State string `xml:"state,attr"`
+			ID    string `xml:"id,attr"`
+		} `xml:"sheets>sheet"`
+	}
+	if err := w.decode(main, &book); err != nil {
+		return err
+	}
+	related, err := w.relationships(main)
+	if err != nil {
+		return err
+	}
+	w.is1904, w.styles, w.sharedStrings = book.Properties.Is1904, related.ofType("styles"), related.ofType("sharedStrings")
+	for _, one := range book.Sheets {
+		// The others are charts and dialogs.
+		if link := related[one.ID]; path.Base(link.Type) == "worksheet" {
+			name := string(decodeUnits([]byte(one.Name)))
+			w.sheets = append(w.sheets, sheet{name: name, part: link.Target, hidden: one.State != "" && one.State != "visible"})
+		}
+	}
+	if len(w.sheets) == 0 {
+		return errors.New("not a workbook with a sheet of cells")
+	}
+	return nil
+}
+
+type relationship struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:",attr"`
+	Target string `xml:",attr"`
+}
+
+// relationships are keyed by ID, and their targets are the names of parts.
+type relationships map[string]relationship
+
+func (r relationships) ofType(kind string) string {
+	for _, link := range r {
+		if path.Base(link.Type) == kind {
+			return link.Target
+		}
+	}
+	return ""
+}
+
+// relationships returns those of a part, or of the package for "".
+func (w *workbook) relationships(part string) (relationships, error) {
+	var list struct{ Relationship []relationship }
+	dir, name := path.Split(part)
+	if err := w.decode(dir+"_rels/"+name+".rels", &list); err != nil {
+		return nil, err
+	}
+	related := relationships{}
+	for _, link := range list.Relationship {
+		if !path.IsAbs(link.Target) {
+			link.Target = dir + link.Target
+		}
+		link.Target = strings.TrimPrefix(path.Clean(link.Target), "/")
+		related[link.ID] = link
+	}
+	return related, nil
+}
+
+func (w *workbook) open(name string) (io.ReadCloser, error) {
+	part := w.parts[strings.ToLower(name)]
+	if part == nil {
+		return nil, fmt.Errorf("not a whole xlsx workbook: it has no part %q", name)
+	}
+	return part.Open()
+}
+
+func (w *workbook) decode(name string, into any) error {
+	part, err := w.open(name)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	content, err := io.ReadAll(io.LimitReader(part, maxSmallPart))
+	if len(content) == maxSmallPart {
+		err = fmt.Errorf("its size is %w", core.ErrLimit)
+	}
+	if err == nil {
+		err = xml.Unmarshal(content, into)
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	return nil
+}
