@@ -3,6 +3,7 @@ package plugins
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -19,18 +20,15 @@ func (h *Host) Open(ctx context.Context, src core.Source, config core.OpenConfig
 		return nil, core.Unsupported("the %s plugin cannot read", h.manifest.Name)
 	}
 	config.Env = config.Env.WithDefaults()
-	request, err := h.newRequest(config.Env, h.manifest.ReadOptions, config.Options)
+	request, err := h.openRequest(config)
 	if err != nil {
-		return nil, err
-	}
-	if request.Stated, err = wire.EncodeStated(config.Stated); err != nil {
 		return nil, err
 	}
 	local, err := localize(ctx, src, config.Env.TempDir)
 	if err != nil {
 		return nil, core.InFile(src.Name(), err)
 	}
-	request.Path, request.Size, request.Name, request.Rejects = local.path, local.size, src.Name(), config.Reject != nil
+	request.Path, request.Size, request.Name = local.path, local.size, src.Name()
 
 	f := &file{host: h, config: config, request: request, local: local}
 	if _, err := h.act(ctx, wire.Open, request); err != nil && !isUnanswered(err) {
@@ -38,7 +36,30 @@ func (h *Host) Open(ctx context.Context, src core.Source, config core.OpenConfig
 		return nil, f.locate(err)
 	}
 	f.relayNotes()
-	return f, nil
+	if !h.manifest.Untyped {
+		return f, nil
+	}
+	inferred, err := newInferredFile(ctx, f)
+	if err != nil {
+		f.Close()
+	}
+	return inferred, err
+}
+
+func (h *Host) openRequest(config core.OpenConfig) (wire.Request, error) {
+	request, err := h.newRequest(config.Env, h.descriptor.ReadOptions, config.Options)
+	if err != nil {
+		return request, err
+	}
+	// The options and stated types of an untyped plugin's inference are the host's.
+	maps.DeleteFunc(request.Options, func(name string, _ []string) bool {
+		_, declared := h.manifest.ReadOptions.Find(name)
+		return !declared
+	})
+	if request.Rejects = config.Reject != nil; !h.manifest.Untyped {
+		request.Stated, err = wire.EncodeStated(config.Stated)
+	}
+	return request, err
 }
 
 // file is a file that a plugin has open.
@@ -128,7 +149,15 @@ func (f *file) View(ctx context.Context, name string, columns []string) (arrow.R
 	return table, f.locate(f.host.checkAnswer(wire.View, err))
 }
 
-func (f *file) Evidence(context.Context) (core.Evidence, error) { return nil, errors.ErrUnsupported }
+func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
+	var encoded wire.Inference
+	if err := f.host.ask(ctx, wire.Evidence, f.request, &encoded); err != nil {
+		return nil, f.locate(err)
+	}
+	f.relayNotes()
+	evidence, err := encoded.Decode()
+	return evidence, f.locate(f.host.checkAnswer(wire.Evidence, err))
+}
 
 func (f *file) Close() error {
 	if !f.closed {

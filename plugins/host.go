@@ -22,6 +22,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -30,17 +31,20 @@ const patience = 2 * time.Second
 
 // Host is a running plugin. It is a [core.Format], safe for concurrent use.
 type Host struct {
-	process  *process
-	client   *plugin.Client
-	conn     *grpc.ClientConn
-	manifest wire.Manifest
+	process    *process
+	client     *plugin.Client
+	conn       *grpc.ClientConn
+	manifest   wire.Manifest
+	descriptor core.Descriptor
 
+	// sent has the memory of batches on their way to the plugin.
+	sent    column.Recycler
 	lastID  atomic.Int64
 	closing sync.Once
 }
 
 // Describe implements [core.Format].
-func (h *Host) Describe() core.Descriptor { return h.manifest.Descriptor }
+func (h *Host) Describe() core.Descriptor { return h.descriptor }
 
 // Close ends the plugin and all that it started, and waits for that. Files and
 // writers that are still open fail from then on.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"slices"
 
@@ -15,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/plugins/internal/pieces"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -31,6 +30,9 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if request.Evidence, err = wire.EncodeEvidence(scan.Evidence); err != nil {
+		return nil, err
+	}
 	r, err := f.startReader(ctx, request, promised)
 	if err != nil {
 		return nil, f.locate(err)
@@ -41,7 +43,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 
 // promisedSchema is what a scan must yield, where that is cheap to know.
 func (f *file) promisedSchema(ctx context.Context, columns []string) (*arrow.Schema, error) {
-	if f.host.manifest.Infers {
+	if f.host.manifest.Infers && !f.host.manifest.Untyped {
 		return nil, nil
 	}
 	if err := f.askSchema(ctx); err != nil || f.schema == nil {
@@ -90,14 +92,12 @@ func (f *file) startReader(ctx context.Context, request wire.Request, promised *
 		r.cancel()
 		return nil, f.host.explain(ctx, err)
 	}
-	if err := r.pick(receiver.Schema(), request.Columns, promised); err != nil {
+	if err := r.pick(receiver.Schema, request.Columns, promised); err != nil {
 		r.cancel()
-		receiver.Close()
 		return nil, err
 	}
 	go func() {
 		defer close(r.arrived)
-		defer receiver.Close()
 		r.deliver(arrival{err: pipeline.Safely(func() error { return r.receive(receiver) })})
 	}()
 	return r, nil
@@ -127,8 +127,7 @@ func (r *reader) deliver(next arrival) bool {
 
 func (r *reader) receiveRejected(metadata []byte) error {
 	var row wire.RejectedRow
-	// No one would take a row that came before the schema.
-	if r.schema == nil || r.file.config.Reject == nil || json.Unmarshal(metadata, &row) != nil {
+	if r.file.config.Reject == nil || json.Unmarshal(metadata, &row) != nil {
 		return fmt.Errorf("%w: unexpected metadata", wire.ErrMalformed)
 	}
 	r.deliver(arrival{rejected: &row})
@@ -157,34 +156,18 @@ func (r *reader) accept(sent arrow.RecordBatch) error {
 	}
 	batch := array.NewRecordBatch(r.schema, columns, sent.NumRows())
 	defer batch.Release()
-	if err := wire.Validate(batch); err != nil {
-		return err
+	for i, values := range columns {
+		if field := r.schema.Field(i); !field.Nullable && values.NullN() > 0 {
+			return fmt.Errorf("%w: column %q has nulls, which its schema forbids", wire.ErrMalformed, field.Name)
+		}
 	}
-	for piece := range pieces(batch) {
+	for piece := range pieces.Of(batch) {
 		if !r.deliver(arrival{batch: piece}) {
 			piece.Release()
 			return context.Canceled
 		}
 	}
 	return nil
-}
-
-// pieces cuts a batch that is far above the usual size, and drops an empty one.
-// The caller releases each piece.
-func pieces(batch arrow.RecordBatch) iter.Seq[arrow.RecordBatch] {
-	return func(yield func(arrow.RecordBatch) bool) {
-		rows := batch.NumRows()
-		count := column.BatchSize(batch) / int64(core.BatchBytes(int(batch.NumCols())))
-		if rows > 0 && count < 4 {
-			batch.Retain()
-			yield(batch)
-			return
-		}
-		step := rows/max(1, count) + 1
-		for from := int64(0); from < rows && yield(batch.NewSlice(from, min(from+step, rows))); {
-			from += step
-		}
-	}
 }
 
 func (r *reader) Schema() *arrow.Schema { return r.schema }

@@ -113,6 +113,9 @@ func (h *Host) connect(ctx context.Context) error {
 	if err := checkDescriptor(h.manifest.Descriptor); err != nil {
 		return fmt.Errorf("describes itself wrongly: %w", err)
 	}
+	if h.descriptor = h.manifest.Descriptor; h.manifest.Untyped {
+		h.descriptor = withInference(h.descriptor)
+	}
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/plugins/internal/pieces"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -123,7 +124,7 @@ func (w *writer) send(stream grpc.ClientStream) error {
 	if err != nil {
 		return err
 	}
-	sender, err := wire.NewSender(stream, command, w.plan.Schema(), w.env.Allocator)
+	sender, err := wire.NewSender(stream, command, w.plan.Schema(), &w.host.sent)
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (w *writer) send(stream grpc.ClientStream) error {
 
 func (w *writer) sendBatch(sender *wire.Sender, batch arrow.RecordBatch) error {
 	defer batch.Release()
-	for piece := range pieces(batch) {
+	for piece := range pieces.Of(batch) {
 		lowered, err := w.plan.Lower(w.env.Allocator, piece)
 		piece.Release()
 		if err != nil {

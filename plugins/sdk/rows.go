@@ -52,9 +52,13 @@ func (s *server) DoGet(ticket *flight.Ticket, stream flight.FlightService_DoGetS
 }
 
 func (s *session) scan(ctx context.Context, request wire.Request) (*turnTaker, error) {
+	evidence, err := request.Evidence.Decode()
+	if err != nil {
+		return nil, err
+	}
 	scan := core.Scan{
 		Columns: request.Columns, RowGroups: request.RowGroups, Where: request.Where,
-		Limit: request.Limit, Guess: request.Guess,
+		Limit: request.Limit, Guess: request.Guess, Evidence: evidence,
 	}
 	if to := request.SpellFor; to != nil {
 		scan.SpellFor = &core.Destination{Format: to.Format, Options: to.Options}
@@ -119,15 +123,14 @@ func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 	if err != nil {
 		return err
 	}
-	defer receiver.Close()
 	var request wire.Request
-	if err := json.Unmarshal(receiver.Command(), &request); err != nil {
+	if err := json.Unmarshal(receiver.Command, &request); err != nil {
 		return err
 	}
 	current := s.enter(request)
 	defer current.calls.Done()
 
-	writer, err = s.format.Create(ctx, sink, receiver.Schema(), core.CreateConfig{Env: current.env, Options: request.Options})
+	writer, err = s.format.Create(ctx, sink, receiver.Schema, core.CreateConfig{Env: current.env, Options: request.Options})
 	if err != nil {
 		return err
 	}

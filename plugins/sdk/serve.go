@@ -12,7 +12,6 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -56,12 +55,11 @@ type Lowerer interface {
 	LowersTypes()
 }
 
-// Untyped returns a text column whose type rugo works out from its values, as it
-// does for CSV. The format's descriptor must set Infers.
-func Untyped(name string) arrow.Field {
-	mark := arrow.NewMetadata([]string{wire.UntypedKey}, []string{"true"})
-	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: mark}
-}
+// Untyped marks a format whose string columns are mere text, so that rugo works
+// out their types as it does for CSV: Serve(Untyped(format)).
+func Untyped(format core.Format) core.Format { return untyped{format} }
+
+type untyped struct{ core.Format }
 
 func exitWithHost() {
 	if _, err := io.Copy(io.Discard, os.NewFile(wire.Lifeline, "lifeline")); err == nil {

@@ -130,7 +130,8 @@ func (s *server) answer(ctx context.Context, action string, request wire.Request
 	case wire.Describe:
 		s.reclaimOutput()
 		_, lowers := s.format.(Lowerer)
-		return wire.Manifest{Descriptor: s.format.Describe(), Acknowledges: true, Lowers: lowers}, nil
+		_, isUntyped := s.format.(untyped)
+		return wire.Manifest{Descriptor: s.format.Describe(), Acknowledges: true, Lowers: lowers, Untyped: isUntyped}, nil
 	case wire.Close:
 		return s.close(request.ID), nil
 	}
@@ -202,6 +203,12 @@ func inspect(ctx context.Context, file core.File, action string, request wire.Re
 			return nil, err
 		}
 		return wire.EncodeTable(table)
+	case wire.Evidence:
+		evidence, err := file.Evidence(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return wire.EncodeEvidence(evidence)
 	}
 	return nil, errors.ErrUnsupported
 }

@@ -1,15 +1,11 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
-	"github.com/apache/arrow-go/v18/arrow/flight"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
@@ -17,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/ipcbatch"
 )
 
 // The fields of Flight's FlightData message.
@@ -27,11 +24,8 @@ const (
 	bodyField       protowire.Number = 1000
 )
 
-// outgoing is a FlightData message whose body is still in its arrays.
-type outgoing struct {
-	descriptor *flight.FlightDescriptor
-	payload    ipc.Payload
-}
+// outgoing is a FlightData message whose body is released once it is sent.
+type outgoing ipcbatch.Message
 
 // incoming is a FlightData message whose body is in memory from allocator.
 type incoming struct {
@@ -40,38 +34,32 @@ type incoming struct {
 	body                         *memory.Buffer
 }
 
-// Codec is gRPC's protobuf codec, but for batches, which it copies once at each
-// end into recycled memory where the generated code copies twice into fresh.
-type Codec struct {
-	encoding.CodecV2
-	buffers *bufferPool
-}
+// Codec is gRPC's protobuf codec, but for batches, which the generated code would
+// copy once more to send and once more to receive, into fresh memory.
+type Codec struct{ encoding.CodecV2 }
 
 // NewCodec returns a codec for either end of a connection.
-func NewCodec() Codec { return Codec{encoding.GetCodecV2(grpcproto.Name), &bufferPool{}} }
+func NewCodec() Codec { return Codec{encoding.GetCodecV2(grpcproto.Name)} }
 
 // Marshal implements [encoding.CodecV2].
 func (c Codec) Marshal(v any) (mem.BufferSlice, error) {
-	message, ok := v.(*outgoing)
+	message, ok := v.(outgoing)
 	if !ok {
 		return c.CodecV2.Marshal(v)
 	}
-	body := c.buffers.Get(0)
-	writer := bytes.NewBuffer(*body)
-	if err := message.payload.SerializeBody(writer); err != nil {
-		return nil, err
-	}
-	*body = writer.Bytes()
-
-	header := message.payload.Meta()
-	defer header.Release()
-	head, err := c.CodecV2.Marshal(&flight.FlightData{FlightDescriptor: message.descriptor, DataHeader: header.Bytes()})
-	if err != nil || len(*body) == 0 {
-		return head, err
-	}
-	tag := protowire.AppendVarint(protowire.AppendTag(nil, bodyField, protowire.BytesType), uint64(len(*body)))
-	return append(head, mem.SliceBuffer(tag), mem.NewBuffer(body, c.buffers)), nil
+	body := message.Body.Bytes()
+	head := protowire.AppendBytes(protowire.AppendTag(nil, headerField, protowire.BytesType), message.Metadata)
+	head = protowire.AppendVarint(protowire.AppendTag(head, bodyField, protowire.BytesType), uint64(len(body)))
+	return mem.BufferSlice{mem.SliceBuffer(head), mem.NewBuffer(&body, releaser{body: message.Body})}, nil
 }
+
+// releaser is the pool that gRPC gives a body back to.
+type releaser struct {
+	mem.NopBufferPool
+	body *memory.Buffer
+}
+
+func (r releaser) Put(*[]byte) { r.body.Release() }
 
 // Unmarshal implements [encoding.CodecV2].
 func (c Codec) Unmarshal(data mem.BufferSlice, v any) error {
@@ -127,16 +115,3 @@ func nextField(reader *mem.Reader) (protowire.Number, int, error) {
 	}
 	return field, int(size), nil
 }
-
-// bufferPool is a [mem.BufferPool] that neither sorts by size nor zeroes.
-type bufferPool struct{ free sync.Pool }
-
-func (p *bufferPool) Get(length int) *[]byte {
-	if buffer, ok := p.free.Get().(*[]byte); ok && cap(*buffer) >= length {
-		*buffer = (*buffer)[:length]
-		return buffer
-	}
-	return new(make([]byte, length))
-}
-
-func (p *bufferPool) Put(buffer *[]byte) { p.free.Put(buffer) }

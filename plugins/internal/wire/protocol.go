@@ -45,15 +45,14 @@ const (
 // Flush is the metadata of a message that asks a writer to flush.
 const Flush = "flush"
 
-// UntypedKey is the field metadata key of a text column that the host infers.
-const UntypedKey = "rugo.untyped"
-
 // Manifest answers Describe.
 type Manifest struct {
 	core.Descriptor
 	// Acknowledges says that a writer sends an empty result once it has accepted
 	// the schema, and after each Flush.
 	Acknowledges bool `json:"acknowledges,omitempty"`
+	// Untyped says that the host should work out the types of string columns.
+	Untyped bool `json:"untyped,omitempty"`
 	// Lowers says that the writer takes any type, and lowers to Types by itself.
 	Lowers bool `json:"lowers,omitempty"`
 }
@@ -79,7 +78,7 @@ type Request struct {
 	Where     []core.Predicate `json:"where,omitempty"`
 	Limit     int64            `json:"limit,omitempty"`
 	Guess     bool             `json:"guess,omitempty"`
-	Evidence  []byte           `json:"evidence,omitempty"`
+	Evidence  *Inference       `json:"evidence,omitempty"`
 	SpellFor  *Destination     `json:"spell_for,omitempty"`
 	View      string           `json:"view,omitempty"`
 }

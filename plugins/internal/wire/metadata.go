@@ -1,47 +1,18 @@
 package wire
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 )
-
-// EncodeTable returns a batch as an Arrow IPC stream.
-func EncodeTable(batch arrow.RecordBatch) ([]byte, error) {
-	var stream bytes.Buffer
-	writer := ipc.NewWriter(&stream, ipc.WithSchema(batch.Schema()))
-	err := errors.Join(writer.Write(batch), writer.Close())
-	return stream.Bytes(), err
-}
-
-// DecodeTable reverses [EncodeTable]. The batch is left to the garbage collector.
-func DecodeTable(stream []byte) (arrow.RecordBatch, error) {
-	size := int64(len(stream))
-	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithMetadataSizeLimit(size), ipc.WithBodySizeLimit(size))
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Release()
-	batch, err := reader.Read()
-	if err != nil {
-		return nil, errors.New("the table has no readable batch")
-	}
-	batch.Retain()
-	if reader.Next() {
-		return nil, errors.New("the table has more than one batch")
-	}
-	return batch, array.ValidateRecordFull(batch)
-}
 
 // Stated is a [core.StatedTypes], with each set of types as an IPC schema.
 type Stated struct {
