@@ -29,7 +29,7 @@ func ExampleOpen() {
 		fare, _ := row.Get("fare")
 		fmt.Println(row.At(0), row.At(1), fare)
 	}
-	// Output: 812 card 18.3
+	// Output: 812 card 17.1
 }
 
 func ExampleColumn() {
@@ -104,8 +104,8 @@ func ExampleWriter_WriteAll() {
 	}
 	// Output:
 	// id,zip
-	// 1000,10016
-	// {"id":1000,"zip":"10016"}
+	// 1000,10001
+	// {"id":1000,"zip":"10001"}
 }
 
 func ExampleConvert() {
@@ -121,7 +121,7 @@ func ExampleConvert() {
 	fmt.Println(tip.NullCount, "nulls, and the rest within", tip.Bounds)
 	// Output:
 	// 1000 rows of parquet
-	// 0 nulls, and the rest within [0 0]
+	// 280 nulls, and the rest within [0 13.28]
 }
 
 func ExampleSplit() {

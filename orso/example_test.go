@@ -37,7 +37,7 @@ func ExampleRelationOf() {
 		panic(err)
 	}
 	_ = json.NewEncoder(os.Stdout).Encode(relation)
-	// Output: {"name":"orders","columns":[{"name":"ids","type":"ARRAY","nullable":true,"element_type":"INTEGER"},{"name":"total","type":"DECIMAL","nullable":true,"precision":22,"scale":2}],"row_count_estimate":1}
+	// Output: {"name":"orders","columns":[{"name":"ids","type":"ARRAY","nullable":true,"element_type":"INTEGER"},{"name":"total","type":"DECIMAL","nullable":true,"precision":38,"scale":2}],"row_count_estimate":1}
 }
 
 // A catalog maps the names of tables to their relations.

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
@@ -18,7 +17,7 @@ import (
 // maxFolderName is what common file systems allow.
 const maxFolderName = 255
 
-// groupedRun holds an Arrow stream for each folder that a run has rows for.
+// groupedRun holds an encoded batch for each folder that a run has rows for.
 type groupedRun struct {
 	groups  []group
 	encoded column.Vec[byte]
@@ -31,11 +30,6 @@ type group struct {
 }
 
 func (r *groupedRun) release() { r.encoded.Release() }
-
-func (r *groupedRun) Write(content []byte) (int, error) {
-	r.encoded.Append(content...)
-	return len(content), nil
-}
 
 func (s *Sorter) group(run []arrow.RecordBatch) (*groupedRun, error) {
 	grouped := &groupedRun{encoded: column.NewVec[byte](s.env.Allocator)}
@@ -75,11 +69,7 @@ func (s *Sorter) encode(into *groupedRun, g *group, whole arrow.RecordBatch) err
 	}
 	defer batch.Release()
 	start := int64(len(into.encoded.Values))
-	w := ipc.NewWriter(into, ipc.WithSchema(s.schema), ipc.WithAllocator(s.env.Allocator))
-	if err := w.Write(batch); err != nil {
-		return err
-	}
-	err = w.Close()
+	err = s.appendBatch(&into.encoded, batch)
 	g.rows, g.encoded = nil, spill.Segment{Offset: start, Size: int64(len(into.encoded.Values)) - start}
 	return err
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/ipcbatch"
+	"github.com/rugo/rugo/internal/ipcmeta"
 	"github.com/rugo/rugo/internal/spill"
 	"github.com/rugo/rugo/internal/stream"
 )
@@ -41,7 +43,10 @@ type Sorter struct {
 	// schema has the columns that go into files, which are at kept in the input.
 	schema *arrow.Schema
 	kept   []int
-	keys   []arrow.Field
+	// encoder and decoded are the schema as the two ends of the spill file know it.
+	encoder *ipcbatch.Encoder
+	decoded ipcmeta.Schema
+	keys    []arrow.Field
 
 	file       spill.File
 	partitions map[string]*Partition
@@ -68,7 +73,7 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 	}
 	metadata := input.Metadata()
 	s.schema = arrow.NewSchema(fields, &metadata)
-	return s, nil
+	return s, s.prepareEncoding()
 }
 
 // Schema is that of the partitions' rows.
