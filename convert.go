@@ -3,9 +3,9 @@ package rugo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/dataset"
@@ -62,7 +62,11 @@ func (j *job) convert(ctx context.Context, sources []string, dest string, splice
 	if err != nil {
 		return Conversion{}, err
 	}
-	t, err := j.openEntries(ctx, strings.Join(sources, ", "), withoutOutput(entries, dest), j.openStdin(ctx))
+	name := sources[0]
+	if len(sources) > 1 {
+		name = fmt.Sprintf("%s and %d more", name, len(sources)-1)
+	}
+	t, err := j.openEntries(ctx, name, withoutOutput(entries, dest), j.openStdin(ctx))
 	if err != nil {
 		return Conversion{}, err
 	}

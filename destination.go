@@ -42,7 +42,7 @@ func (j *job) encodingOf(ctx context.Context, path string) (e encoding, err erro
 	case err != nil:
 		return e, err
 	case e.format == nil:
-		return e, &core.OptionError{Name: "to", Err: fmt.Errorf("is needed, since the name %q does not tell a format", path)}
+		return e, &core.OptionError{Name: "to", Err: fmt.Errorf("the name %q tells no format, so give one; see `rugo formats`", path)}
 	case !e.format.Describe().Writes:
 		return e, core.Unsupported("the %s format can be read but not written", e.format.Describe().Name)
 	case e.wrapper != nil:

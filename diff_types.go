@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -140,7 +141,7 @@ func (c *comparison) read(ctx context.Context, side int) (core.Reader, error) {
 		return stream.Build(common, int(batch.NumRows()), func(i int) (arrow.Array, error) {
 			values, to := batch.Column(i), common.Field(i).Type
 			if to.ID() == arrow.STRING && values.DataType().ID() != arrow.STRING {
-				return asText(env.Allocator, values)
+				return asText(env.Allocator, values, c.areNumbers(common.Field(i).Name))
 			}
 			cast, err := lower.Cast(env.Allocator, values, to)
 			if err != nil {
@@ -151,7 +152,9 @@ func (c *comparison) read(ctx context.Context, side int) (core.Reader, error) {
 	}), nil
 }
 
-func asText(allocator memory.Allocator, values arrow.Array) (arrow.Array, error) {
+// asText spells values. Numbers that are compared with numbers are spelled by
+// their value alone, so that 1, 1.0 and 1.00 are alike.
+func asText(allocator memory.Allocator, values arrow.Array, asNumbers bool) (arrow.Array, error) {
 	spell, err := text.Plain(values)
 	if err != nil {
 		return nil, err
@@ -159,14 +162,28 @@ func asText(allocator memory.Allocator, values arrow.Array) (arrow.Array, error)
 	builder := array.NewStringBuilder(allocator)
 	defer builder.Release()
 	isNull := column.NullTest(values)
-	var cell []byte
+	var (
+		cell   []byte
+		number big.Rat
+	)
 	for row := range values.Len() {
 		if isNull(row) {
 			builder.AppendNull()
-		} else {
-			cell = spell(cell[:0], row)
-			builder.BinaryBuilder.Append(cell)
+			continue
 		}
+		if cell = spell(cell[:0], row); asNumbers && number.UnmarshalText(cell) == nil {
+			digits, _ := number.FloatPrec()
+			cell = append(cell[:0], number.FloatString(digits)...)
+		}
+		builder.BinaryBuilder.Append(cell)
 	}
 	return builder.NewArray(), nil
+}
+
+// areNumbers reports whether a column holds numbers on both sides.
+func (c *comparison) areNumbers(name string) bool {
+	return !slices.ContainsFunc(c.sides[:], func(side comparedTable) bool {
+		id := column.ResolvedType(side.schema.Field(side.schema.FieldIndices(name)[0]).Type).ID()
+		return !arrow.IsInteger(id) && !arrow.IsFloating(id) && !arrow.IsDecimal(id)
+	})
 }

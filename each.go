@@ -87,7 +87,7 @@ type eachTask struct {
 func (j *job) planEach(ctx context.Context, sources []string, dir string, each Each) (tasks []eachTask, e encoding, err error) {
 	switch {
 	case j.To == "":
-		return nil, e, &core.OptionError{Name: "to", Err: errors.New("is needed with --each")}
+		return nil, e, &core.OptionError{Name: "to", Err: errors.New("--each needs a format to write")}
 	case each.Shard < 0 || each.Shard > each.Shards:
 		return nil, e, &core.OptionError{Name: "shard", Err: fmt.Errorf("there is no shard %d of %d", each.Shard, each.Shards)}
 	}

@@ -38,9 +38,11 @@ func guarded[T any](name string, call func() (T, error)) (result T, err error) {
 	return call()
 }
 
-// inFile leaves alone the errors that are not about the file.
+// inFile leaves alone the errors that are not about the file, or name their own.
 func inFile(name string, err error) error {
-	if _, option := errors.AsType[*core.OptionError](err); option || stream.IsEnd(err) || errors.Is(err, context.Canceled) {
+	_, option := errors.AsType[*core.OptionError](err)
+	_, mismatch := errors.AsType[*MismatchError](err)
+	if option || mismatch || stream.IsEnd(err) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return core.InFile(name, err)

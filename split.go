@@ -75,7 +75,7 @@ func (how Splitting) check(source string) error {
 	case chosen != 1 || how.Rows < 0 || how.Size < 0:
 		return &core.OptionError{Name: "rows", Err: errors.New("give exactly one of --rows, --size and --by, above zero")}
 	case how.Dir == "" && !isPlainPath(source):
-		return &core.OptionError{Name: "out-dir", Err: fmt.Errorf("is needed, since nothing can be put beside %q", source)}
+		return &core.OptionError{Name: "out-dir", Err: fmt.Errorf("nothing can be put beside %q, so give a folder", source)}
 	}
 	return checkDistinct("by", how.By)
 }

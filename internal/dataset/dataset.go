@@ -57,6 +57,8 @@ type part struct {
 	evidence  core.Evidence
 	types     map[string]arrow.DataType
 	rowGroups int
+	// empty holds the columns that have only nulls, and so fit any type in a union.
+	empty map[string]bool
 }
 
 // readAheadBytes of small files are opened while an earlier one is read.

@@ -38,8 +38,9 @@ type joint struct {
 
 type jointColumn struct {
 	arrow.Field
-	// origin is the first file that has the column.
+	// origin is the file that gave the column its first type.
 	origin string
+	empty  bool
 	files  int
 	types  []string
 }
@@ -48,7 +49,8 @@ func newJoint(config Config) *joint {
 	return &joint{config: config, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
 }
 
-func (j *joint) add(path string, schema *arrow.Schema) error {
+func (j *joint) add(p *part) error {
+	path, schema := p.Path, p.schema
 	if schema.NumFields() == 0 {
 		return nil // an empty text file
 	}
@@ -68,7 +70,7 @@ func (j *joint) add(path string, schema *arrow.Schema) error {
 		if _, err := core.ColumnIndex(schema, field.Name); err != nil {
 			return core.InFile(path, err)
 		}
-		if err := j.addField(path, field); err != nil {
+		if err := j.addField(path, field, p.empty[field.Name]); err != nil {
 			return err
 		}
 	}
@@ -95,15 +97,17 @@ func (j *joint) checkNames(path string, schema *arrow.Schema) error {
 	return nil
 }
 
-func (j *joint) addField(path string, field arrow.Field) error {
+func (j *joint) addField(path string, field arrow.Field, empty bool) error {
 	c := j.byName[field.Name]
 	if c == nil {
-		c = &jointColumn{Field: field, origin: path, types: []string{text.TypeName(field.Type)}}
+		c = &jointColumn{Field: field}
 		j.columns, j.byName[field.Name] = append(j.columns, c), c
 	}
-	c.files++
+	if c.files++; c.files == 1 || c.empty && !empty {
+		c.Type, c.origin, c.types, c.empty = field.Type, path, []string{text.TypeName(field.Type)}, empty
+	}
 	c.Nullable = c.Nullable || field.Nullable
-	if arrow.TypeEqual(c.Type, field.Type) {
+	if empty || arrow.TypeEqual(c.Type, field.Type) {
 		return nil
 	}
 	name := text.TypeName(field.Type)

@@ -172,7 +172,7 @@ func (r *reader) conform(p *part, batch arrow.RecordBatch) (arrow.RecordBatch, e
 
 func (r *reader) conformColumn(p *part, batch arrow.RecordBatch, field arrow.Field) (arrow.Array, error) {
 	allocator, rows := r.file.config.Env.Allocator, int(batch.NumRows())
-	if found := batch.Schema().FieldIndices(field.Name); len(found) > 0 {
+	if found := batch.Schema().FieldIndices(field.Name); len(found) > 0 && !p.empty[field.Name] {
 		if core.IsSpelled(field) != core.IsSpelled(batch.Schema().Field(found[0])) {
 			return nil, errors.New("its values are not spelled as in the other files")
 		}

@@ -18,12 +18,17 @@ func (f *File) survey(ctx context.Context) error {
 	if f.schema != nil {
 		return nil
 	}
-	if err := f.visitAll(ctx, f.parts, func(i int, member Member) error { return f.parts[i].learn(ctx, member) }); err != nil {
+	if err := f.visitAll(ctx, f.parts, func(i int, member Member) error {
+		if err := f.parts[i].learn(ctx, member); err != nil || !f.config.Union {
+			return err
+		}
+		return f.parts[i].findEmpty(ctx, member)
+	}); err != nil {
 		return err
 	}
 	var typed, inferred []*part
 	for _, p := range f.parts {
-		if p.format.Infers {
+		if p.evidence != nil {
 			inferred = append(inferred, p)
 		} else {
 			typed = append(typed, p)
@@ -31,13 +36,13 @@ func (f *File) survey(ctx context.Context) error {
 	}
 	inferTogether(inferred)
 	if len(typed) > 0 && len(inferred) > 0 {
-		if err := f.adoptTypes(ctx, inferred, typed[0].schema); err != nil {
+		if err := f.adoptTypes(ctx, inferred, typed[0]); err != nil {
 			return err
 		}
 	}
 	joint := newJoint(f.config)
 	for _, p := range f.parts {
-		if err := joint.add(p.Path, p.schema); err != nil {
+		if err := joint.add(p); err != nil {
 			return err
 		}
 	}
@@ -45,10 +50,34 @@ func (f *File) survey(ctx context.Context) error {
 }
 
 func (p *part) learn(ctx context.Context, member Member) (err error) {
-	if p.format = member.Describe(); !p.format.Infers {
+	p.format = member.Describe()
+	if p.evidence, err = member.Evidence(ctx); errors.Is(err, errors.ErrUnsupported) {
+		p.evidence = nil
 		p.schema, err = member.Schema(ctx)
-	} else if p.evidence, err = member.Evidence(ctx); err == nil {
+	} else if err == nil {
 		p.schema = p.evidence.Schema()
+	}
+	return err
+}
+
+func (p *part) findEmpty(ctx context.Context, member Member) error {
+	groups, err := member.RowGroups(ctx, nil)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	emptyGroups := map[string]int{}
+	for _, group := range groups {
+		for _, chunk := range group.Chunks {
+			if chunk.Leaf == "" && chunk.NullCount == group.NumRows {
+				emptyGroups[chunk.Column]++
+			}
+		}
+	}
+	p.empty = map[string]bool{}
+	for _, name := range core.ColumnNames(p.schema) {
+		if emptyGroups[name] == len(groups) {
+			p.empty[name] = true
+		}
 	}
 	return err
 }
@@ -65,13 +94,13 @@ func inferTogether(parts []*part) {
 
 // adoptTypes reads text files with the types of a file that records its own,
 // since text cannot say whether 7 is an int32.
-func (f *File) adoptTypes(ctx context.Context, parts []*part, recorded *arrow.Schema) error {
+func (f *File) adoptTypes(ctx context.Context, parts []*part, recorded *part) error {
 	for _, p := range parts {
 		p.types = map[string]arrow.DataType{}
 		for _, field := range p.schema.Fields() {
 			p.types[field.Name] = field.Type
-			others, found := recorded.FieldsByName(field.Name)
-			if !found {
+			others, found := recorded.schema.FieldsByName(field.Name)
+			if !found || recorded.empty[field.Name] {
 				continue
 			}
 			if _, widens := lower.Widen(others[0].Type, field.Type); !widens || !f.config.Union {
@@ -94,7 +123,7 @@ func (f *File) finish(joint *joint) error {
 		fields = append(fields, c.field())
 	}
 	if len(fields) > core.MaxColumns {
-		return errors.Join(fmt.Errorf("the files have more than %d columns between them", core.MaxColumns), core.ErrLimit)
+		return fmt.Errorf("the files have more than %d columns between them, which is %w", core.MaxColumns, core.ErrLimit)
 	}
 	f.schema = arrow.NewSchema(fields, &metadata)
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
 )
 
 // Column is the figures of one column. A count may be [core.Unknown].
@@ -134,6 +135,23 @@ func extremes(values arrow.Array, places []int32) (bounds arrow.Array, least, gr
 			greatest = i
 		}
 	}
-	bounds, _ = column.Take(memory.NewGoAllocator(), values, []int32{places[least], places[greatest]})
-	return bounds, least, greatest
+	return detached(values, places[least], places[greatest]), least, greatest
+}
+
+// detached copies some values to memory of their own, or returns nil.
+func detached(values arrow.Array, places ...int32) arrow.Array {
+	allocator := memory.NewGoAllocator()
+	taken, err := column.Take(allocator, values, places)
+	view, isView := column.StorageType(values.DataType()).(arrow.BinaryViewDataType)
+	if err != nil || !isView {
+		return taken
+	}
+	// Views would go on sharing their source's buffers.
+	defer taken.Release()
+	plain := arrow.BinaryTypes.Binary
+	if view.IsUtf8() {
+		plain = arrow.BinaryTypes.String
+	}
+	copied, _ := lower.Cast(allocator, taken, plain)
+	return copied
 }
