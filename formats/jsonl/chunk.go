@@ -1,9 +1,7 @@
 package jsonl
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,12 +16,6 @@ const (
 	lookBehind = 512
 	// guesses is how many starts a chunk tries before it waits to be told.
 	guesses = 4
-)
-
-var (
-	// errWindowShort ends an attempt that met the end of its window inside a row.
-	errWindowShort = errors.New("the window has grown")
-	errArrayOpen   = fmt.Errorf("%w: the array of rows is never closed", jsonvalue.ErrCutOff)
 )
 
 // chunk is the job of reading the rows that start in one range of a file.
@@ -145,59 +137,6 @@ func (c *chunk) decode() (err error) {
 	return nil
 }
 
-// walk feeds a decoder rows, and keeps them within the window.
-type walk struct {
-	window   *window
-	decoder  *jsonvalue.Decoder
-	overhang int64
-	// margin is the room that the next row is expected to need.
-	margin int64
-}
-
-func (c *chunk) newWalk(decoder *jsonvalue.Decoder) walk {
-	decoder.SetText(c.window.text.Values, c.window.start)
-	return walk{window: &c.window, decoder: decoder, overhang: c.file.overhang, margin: noRow}
-}
-
-// row reads the row at an offset, and returns the offset after it.
-func (k *walk) row(offset int64) (int64, error) {
-	w := k.window
-	if w.end()-offset < k.margin && !w.atEnd {
-		// Measuring a row costs less than finding out that it is cut off.
-		if err := k.cover(offset, 0); err != nil {
-			return 0, err
-		}
-	}
-	p := int(offset - w.start)
-	end, bad := k.decoder.Row(p)
-	switch {
-	case bad == nil:
-		k.margin = 2 * int64(end-p)
-		return w.start + int64(end), nil
-	case errors.Is(bad, jsonvalue.ErrCutOff) && !w.atEnd:
-		return 0, cmp.Or(k.cover(offset, w.end()+1), errWindowShort)
-	}
-	return 0, &fault{at: w.start + int64(bad.At), row: offset, column: bad.Column, malformed: bad.Malformed, err: bad.Err}
-}
-
-// cover extends the window over the row at an offset, and at least to another.
-func (k *walk) cover(row, least int64) error {
-	w := k.window
-	if w.from(row)[0] != '{' {
-		least = max(least, row+1)
-	} else if end, _, err := w.measure(row); err == nil {
-		least = max(least, end+1)
-	} else {
-		return err
-	}
-	if least <= w.end() {
-		return nil
-	}
-	err := w.extend(least + k.overhang)
-	k.decoder.SetText(w.text.Values, w.start)
-	return err
-}
-
 // rowAfter finds the row that follows one which ended at an offset.
 func (c *chunk) rowAfter(end int64) (int64, error) {
 	if text := c.window.from(end); !c.file.inArray {
@@ -206,34 +145,4 @@ func (c *chunk) rowAfter(end int64) (int64, error) {
 		}
 	}
 	return nextRow(&c.window, end, c.file.inArray, true)
-}
-
-// nextRow passes what stands between rows: white space and, in an array, a comma
-// or the closing bracket.
-func nextRow(w *window, offset int64, inArray, afterRow bool) (int64, error) {
-	bad := func(at int64, err error) (int64, error) { return 0, &fault{at: at, row: at, malformed: true, err: err} }
-	at, token, err := w.token(offset)
-	switch {
-	case err != nil:
-		return 0, err
-	case !inArray && token == endOfText:
-		return noRow, nil
-	case !inArray:
-		return at, nil
-	case token == ']':
-		if at, token, err = w.token(at + 1); err != nil || token == endOfText {
-			return noRow, err
-		}
-		return bad(at, errors.New("invalid JSON: text follows the array of rows"))
-	case afterRow && token == ',':
-		if at, token, err = w.token(at + 1); err != nil {
-			return 0, err
-		}
-	case afterRow && token != endOfText:
-		return bad(at, errors.New("invalid JSON: expected ',' or ']' after a row"))
-	}
-	if token == endOfText {
-		return bad(offset, errArrayOpen)
-	}
-	return at, nil
 }

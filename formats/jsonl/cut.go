@@ -2,6 +2,8 @@ package jsonl
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 
 	"github.com/rugo/rugo/core/jsonvalue"
 )
@@ -83,4 +85,36 @@ func tryList(text []byte, p int) (end int, nested bool) {
 			return after, true
 		}
 	}
+}
+
+var errArrayOpen = fmt.Errorf("%w: the array of rows is never closed", jsonvalue.ErrCutOff)
+
+// nextRow passes what stands between rows: white space and, in an array, a comma
+// or the closing bracket.
+func nextRow(w *window, offset int64, inArray, afterRow bool) (int64, error) {
+	bad := func(at int64, err error) (int64, error) { return 0, &fault{at: at, row: at, malformed: true, err: err} }
+	at, token, err := w.token(offset)
+	switch {
+	case err != nil:
+		return 0, err
+	case !inArray && token == endOfText:
+		return noRow, nil
+	case !inArray:
+		return at, nil
+	case token == ']':
+		if at, token, err = w.token(at + 1); err != nil || token == endOfText {
+			return noRow, err
+		}
+		return bad(at, errors.New("invalid JSON: text follows the array of rows"))
+	case afterRow && token == ',':
+		if at, token, err = w.token(at + 1); err != nil {
+			return 0, err
+		}
+	case afterRow && token != endOfText:
+		return bad(at, errors.New("invalid JSON: expected ',' or ']' after a row"))
+	}
+	if token == endOfText {
+		return bad(offset, errArrayOpen)
+	}
+	return at, nil
 }

@@ -156,6 +156,14 @@ func TestStatedTypes(t *testing.T) {
 	}
 }
 
+func TestANumberCutByAChunkIsNoMisfit(t *testing.T) {
+	s := stating(core.StatedTypes{Columns: map[string]arrow.DataType{"n": arrow.PrimitiveTypes.Int64}})
+	content := `{}{"n":1.5` + strings.Repeat("0", 100) + `e1}`
+	for s.chunk = 1; s.chunk < 70; s.chunk++ {
+		s.mustRead(t, content).expect(t, "n int64", `[{},{"n":15}]`)
+	}
+}
+
 func TestRejectedRowsLeaveNoTrace(t *testing.T) {
 	content := lines(
 		`{"a":1}`, `{"a":"x","new":1,`, `{"a":2,"n":5}`, `oops`, `{"a":0.5,"n":300}`,
