@@ -45,7 +45,7 @@ func optional(name string, t arrow.DataType) arrow.Field {
 func schemaOf(fields ...arrow.Field) *arrow.Schema { return arrow.NewSchema(fields, nil) }
 
 func batchOf(schema *arrow.Schema, rows string) arrow.RecordBatch {
-	batch, _, err := array.RecordFromJSON(memory.NewGoAllocator(), schema, strings.NewReader(rows), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.NewGoAllocator(), schema, strings.NewReader(rows))
 	return must(batch, err)
 }
 

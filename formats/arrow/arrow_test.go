@@ -163,18 +163,18 @@ func survive(t *testing.T, content []byte) error {
 	defer allocator.AssertSize(t, 0)
 	file, err := Format{}.Open(t.Context(), source.Bytes("sample", content), core.OpenConfig{Env: core.Env{Allocator: allocator}})
 	if err != nil {
-		return nil //nolint:nilerr // a refusal is right
+		return nil
 	}
 	reader, err := file.Scan(t.Context(), core.Scan{})
 	if err != nil {
-		return nil //nolint:nilerr // a refusal is right
+		return nil
 	}
 	defer reader.Close()
 	batch, err := reader.Read(t.Context())
 	if _, panicked := errors.AsType[*pipeline.PanicError](err); panicked {
 		return err
 	} else if err != nil {
-		return nil //nolint:nilerr // a refusal is right
+		return nil
 	}
 	defer batch.Release()
 	_, err = write(t, Format{Stream: true}, formattest.Table{Schema: batch.Schema(), Batches: []arrow.RecordBatch{batch}}, "none")
