@@ -67,7 +67,7 @@ func diffSchemas(left, right *arrow.Schema) (diff SchemaDiff) {
 }
 
 // sameType ignores what users never see, such as the name of a list's item.
-func sameType(a, b arrow.DataType) bool { return text.TypeName(a) == text.TypeName(b) }
+func sameType(a, b arrow.DataType) bool { return text.LogicalName(a) == text.LogicalName(b) }
 
 func sameColumns(a, b *arrow.Schema) bool {
 	return slices.EqualFunc(a.Fields(), b.Fields(), func(x, y arrow.Field) bool { return x.Name == y.Name && sameType(x.Type, y.Type) })

@@ -108,7 +108,7 @@ func Column[T any](ctx context.Context, t *Table, name string) (values []T, vali
 		field := r.Schema().Field(0)
 		var misfit error
 		if wanted, held := reflect.TypeFor[T](), native.TypeOf(field.Type); !held.AssignableTo(wanted) {
-			err := fmt.Errorf("%s values are %s in Go, not %s", text.TypeName(field.Type), held, wanted)
+			err := fmt.Errorf("%s values are %s in Go, not %s", text.LogicalName(field.Type), held, wanted)
 			misfit = &core.DataError{Path: t.name, Column: name, Err: err}
 		}
 		// Reading goes on after a misfit, since a late value may change a guessed type.

@@ -20,7 +20,7 @@ type SchemaDocument struct {
 	Columns []SchemaColumn `json:"columns"`
 }
 
-// SchemaColumn is a column with its type as [text.TypeName] spells it.
+// SchemaColumn is a column with its type as [text.LogicalName] spells it.
 type SchemaColumn struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
@@ -33,7 +33,7 @@ type SchemaColumn struct {
 func DocumentOf(schema *arrow.Schema) SchemaDocument {
 	document := SchemaDocument{Columns: []SchemaColumn{}}
 	for _, field := range schema.Fields() {
-		document.Columns = append(document.Columns, SchemaColumn{Name: field.Name, Type: text.TypeName(field.Type), Nullable: &field.Nullable})
+		document.Columns = append(document.Columns, SchemaColumn{Name: field.Name, Type: text.LogicalName(field.Type), Nullable: &field.Nullable})
 	}
 	return document
 }

@@ -72,7 +72,7 @@ func (t *test) bind(columnType arrow.DataType) (err error) {
 		return nil
 	}
 	if arrow.IsNested(columnType.ID()) || columnType.ID() == arrow.NULL {
-		return fmt.Errorf("a %s can be tested only with `is null` and `is not null`", text.TypeName(columnType))
+		return fmt.Errorf("a %s can be tested only with `is null` and `is not null`", text.LogicalName(columnType))
 	}
 	if !column.IsOrdered(columnType) && t.Op != core.Equal && t.Op != core.NotEqual {
 		return errors.New("intervals have no order")

@@ -64,7 +64,7 @@ func (a *app) printSummaries(summaries []rugo.ColumnSummary, scanned bool) error
 		if s.Mean != nil {
 			mean = rounded(*s.Mean)
 		}
-		row := []string{s.Field.Name, text.TypeName(s.Field.Type), figure(s.NullCount).String(), least, greatest, distinct, mean, grid.Sparkline(s.Histogram)}
+		row := []string{s.Field.Name, text.LogicalName(s.Field.Type), figure(s.NullCount).String(), least, greatest, distinct, mean, grid.Sparkline(s.Histogram)}
 		rows = append(rows, row[:len(header)])
 	}
 	return a.printTable(header, rows)
@@ -96,7 +96,7 @@ type description struct {
 func (a *app) printDescriptions(summaries []rugo.ColumnSummary, scanned bool) error {
 	descriptions := make([]description, len(summaries))
 	for i, s := range summaries {
-		d := description{Name: s.Field.Name, Type: text.TypeName(s.Field.Type), NullCount: figure(s.NullCount), DistinctCount: figure(s.DistinctCount)}
+		d := description{Name: s.Field.Name, Type: text.LogicalName(s.Field.Type), NullCount: figure(s.NullCount), DistinctCount: figure(s.DistinctCount)}
 		if s.LooseBounds {
 			d.LowerBound, d.UpperBound = value{s.Bounds, 0}, value{s.Bounds, 1}
 		} else {

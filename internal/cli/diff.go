@@ -107,7 +107,7 @@ func (a *app) diffSchemas(ctx context.Context, left, right *rugo.Table) error {
 	c := schemaComparison{comparison{left.Name(), right.Name(), list(diff.Added), list(diff.Removed), diff.Identical()}, []changedColumn{}, diff.Reordered}
 	for _, change := range diff.Changed {
 		l, r := change.Left, change.Right
-		c.Changed = append(c.Changed, changedColumn{l.Name, text.TypeName(l.Type), text.TypeName(r.Type), l.Nullable, r.Nullable})
+		c.Changed = append(c.Changed, changedColumn{l.Name, text.LogicalName(l.Type), text.LogicalName(r.Type), l.Nullable, r.Nullable})
 	}
 	return verdict(c.Identical, a.printSchemaComparison(c))
 }

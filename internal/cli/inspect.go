@@ -86,7 +86,7 @@ func inspect(ctx context.Context, table *rugo.Table) (found inspection, err erro
 
 func inspectChunk(chunk core.Chunk) inspectedChunk {
 	return inspectedChunk{
-		Name: cmp.Or(chunk.Leaf, chunk.Column), PhysicalType: chunk.PhysicalType, LogicalType: text.TypeName(chunk.Type),
+		Name: cmp.Or(chunk.Leaf, chunk.Column), PhysicalType: chunk.PhysicalType, LogicalType: text.LogicalName(chunk.Type),
 		NullCount: figure(chunk.NullCount), DistinctCount: figure(chunk.DistinctCount),
 		HasBloomFilter: chunk.HasBloomFilter, HasMinMax: chunk.Bounds != nil,
 		Codec: chunk.Codec, Encodings: list(chunk.Encodings),

@@ -100,29 +100,32 @@ func TestTranscripts(t *testing.T) {
 			t.Parallel()
 			s, archive := newShell(t), must(txtar.ParseFile(path))
 			check(t, txtar.Write(archive, s.dir))
-			got := []byte(s.replay(string(archive.Comment)))
-			if *update {
-				archive.Comment = got
-				check(t, os.WriteFile(path, txtar.Format(archive), 0o644))
-			} else if !bytes.Equal(got, archive.Comment) {
-				t.Errorf("%s", diff.Diff("want", archive.Comment, "got", got))
-			}
+			archive.Comment = []byte(s.replay(string(archive.Comment)))
+			expect(t, path, must(os.ReadFile(path)), txtar.Format(archive))
 		})
 	}
 }
 
 func TestTheExamplesOfTheDocs(t *testing.T) {
+	examples := regexp.MustCompile("(?s)```console\n.*?```")
 	for _, path := range []string{"../../README.md", "../../docs/command.md"} {
-		s := newShell(t)
-		blocks := regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile(path))), -1)
-		if len(blocks) == 0 {
+		s, page := newShell(t), must(os.ReadFile(path))
+		if !examples.Match(page) {
 			t.Errorf("%s has no example", path)
 		}
-		for _, block := range blocks {
-			if got := s.replay(block[1]); got != block[1] {
-				t.Errorf("%s", diff.Diff(path, []byte(block[1]), "got", []byte(got)))
-			}
-		}
+		expect(t, path, page, examples.ReplaceAllFunc(page, func(example []byte) []byte {
+			return []byte("```console\n" + s.replay(string(example)) + "```")
+		}))
+	}
+}
+
+// expect compares a file's content with what it should now hold, or updates it.
+func expect(t *testing.T, path string, content, got []byte) {
+	t.Helper()
+	if *update {
+		check(t, os.WriteFile(path, got, 0o644))
+	} else if !bytes.Equal(got, content) {
+		t.Errorf("%s", diff.Diff(path, content, "got", got))
 	}
 }
 

@@ -104,13 +104,13 @@ func (j *joint) addField(path string, field arrow.Field, empty bool) error {
 		j.columns, j.byName[field.Name] = append(j.columns, c), c
 	}
 	if c.files++; c.files == 1 || c.empty && !empty {
-		c.Type, c.origin, c.types, c.empty = field.Type, path, []string{text.TypeName(field.Type)}, empty
+		c.Type, c.origin, c.types, c.empty = field.Type, path, []string{text.LogicalName(field.Type)}, empty
 	}
 	c.Nullable = c.Nullable || field.Nullable
 	if empty || arrow.TypeEqual(c.Type, field.Type) {
 		return nil
 	}
-	name := text.TypeName(field.Type)
+	name := text.LogicalName(field.Type)
 	wide, widens := lower.Widen(c.Type, field.Type)
 	reason := fmt.Sprintf("is %s, but %s in %s", name, c.types[0], c.origin)
 	switch {
@@ -135,7 +135,7 @@ func (j *joint) finish() ([]arrow.Field, arrow.Metadata) {
 			note(core.Note{Column: c.Name, Message: fmt.Sprintf("filled with nulls for the %d of %d files that lack it", j.files-c.files, j.files)})
 		}
 		if len(c.types) > 1 {
-			note(core.Note{Column: c.Name, Message: fmt.Sprintf("widened to %s, from %s", text.TypeName(c.Type), strings.Join(c.types, " and "))})
+			note(core.Note{Column: c.Name, Message: fmt.Sprintf("widened to %s, from %s", text.LogicalName(c.Type), strings.Join(c.types, " and "))})
 		}
 		fields = append(fields, c.Field)
 	}

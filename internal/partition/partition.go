@@ -59,7 +59,7 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 	s := &Sorter{env: env, keys: all[len(all)-keys:], file: spill.File{Dir: env.TempDir}, partitions: map[string]*Partition{}}
 	for _, key := range s.keys {
 		if arrow.IsNested(column.ResolvedType(key.Type).ID()) {
-			return nil, fmt.Errorf("column %q is a %s, which cannot name a folder", key.Name, text.TypeName(key.Type))
+			return nil, fmt.Errorf("column %q is a %s, which cannot name a folder", key.Name, text.LogicalName(key.Type))
 		}
 	}
 	var fields []arrow.Field
