@@ -83,10 +83,7 @@ func sameSize(size int, dst []byte, err error) error {
 
 func unsnappy(dst, src []byte) error {
 	size, err := s2.DecodedLen(src)
-	if err = sameSize(size, dst, err); err != nil {
-		return err
-	}
-	if _, header := binary.Uvarint(src); !unsnappyFast(dst, src[header:]) {
+	if err = sameSize(size, dst, err); err == nil {
 		_, err = s2.Decode(dst, src)
 	}
 	return err
