@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"context"
 	"strings"
 
@@ -134,6 +135,10 @@ func (f *file) trustedBounds(leaf *inspected, statistics *meta.Statistics) (lowe
 
 // bounds returns nil for a pair that is out of order or has a NaN.
 func (leaf *inspected) bounds(lowest, highest []byte) arrow.Array {
+	// Writers must store a least value of 0.0 as -0.0.
+	if arrow.IsFloating(leaf.Field.Type.ID()) && string(bytes.TrimLeft(lowest, "\x00")) == "\x80" {
+		lowest = make([]byte, len(lowest))
+	}
 	bounds := leaf.Bounds(lowest, highest)
 	if bounds == nil || !inOrder(bounds) {
 		return nil

@@ -39,6 +39,7 @@ func TestOnlyTrustworthyBoundsAreGiven(t *testing.T) {
 		"one bound":          {meta.ByteArray, asText, typed, modern(nil, z), ""},
 		"half a character":   {meta.ByteArray, asText, typed, modern(a, []byte{0xc3}), ""},
 		"NaN":                {meta.Double, unannotated, typed, modern(plainOf(1.0), plainOf(math.NaN())), ""},
+		"zero":               {meta.Double, unannotated, typed, modern(plainOf(math.Copysign(0, -1)), plainOf(1.0)), "0.0..1.0"},
 		"reversed":           {meta.Int32, unannotated, typed, modern(two, one), ""},
 		"wrong width":        {meta.Int64, unannotated, typed, modern(one, two), ""},
 		"type with no order": {meta.ByteArray, meta.LogicalType{Geometry: &meta.GeometryType{}}, typed, modern(a, z), ""},

@@ -140,7 +140,7 @@ func TestARecordedSchemaIsUsedOnlyWhereItMatches(t *testing.T) {
 		{unannotated, "x", "float64", "int64"},
 		{unannotated, "x", "list<int64>", "int64"},
 		{instant, "x", "timestamp[s, Asia/Tokyo]", "timestamp[s, Asia/Tokyo]"},
-		{instant, "x", "timestamp[ns, Asia/Tokyo]", "timestamp[ms, UTC]"},
+		{instant, "x", "timestamp[ns, Asia/Tokyo]", "timestamp[ms, Asia/Tokyo]"},
 		{instant, "x", "timestamp[ms]", "timestamp[ms, UTC]"},
 	} {
 		encoded, err := lower.EncodeSchema(arrow.NewSchema([]arrow.Field{{Name: c.name, Type: typesNamed(t, c.recorded)[0]}}, nil))

@@ -39,7 +39,7 @@ func newTable(columns []*tree.Node, entries []meta.KeyValue, keepInt96 bool) *ta
 		if keepInt96 && slices.ContainsFunc(node.AppendLeaves(nil), isInt96) {
 			continue
 		}
-		if field := recorded.Field(i); matches(node, field) {
+		if field, ok := match(node, recorded.Field(i)); ok {
 			field.Metadata = withEntries(field.Metadata, node.Field.Metadata)
 			changed, fields[i] = changed || !field.Equal(node.Field) || len(node.Children) > 0, field
 		}
@@ -62,10 +62,22 @@ func fieldsOf(columns []*tree.Node) []arrow.Field {
 	return fields
 }
 
-// matches reports whether writing the field would have given the column.
-func matches(node *tree.Node, field arrow.Field) bool {
-	return field.Name == node.Field.Name &&
-		(node.As(field) != nil || restore([]*tree.Node{node}, arrow.NewSchema([]arrow.Field{field}, nil)) != nil)
+// match returns the recorded field if writing it would have given the column. A
+// timestamp that was written in another unit keeps only its zone.
+func match(node *tree.Node, field arrow.Field) (arrow.Field, bool) {
+	if field.Name != node.Field.Name {
+		return field, false
+	}
+	if node.As(field) != nil || restore([]*tree.Node{node}, arrow.NewSchema([]arrow.Field{field}, nil)) != nil {
+		return field, true
+	}
+	recorded, wasTimestamp := field.Type.(*arrow.TimestampType)
+	stored, isTimestamp := node.Field.Type.(*arrow.TimestampType)
+	if !wasTimestamp || !isTimestamp {
+		return field, false
+	}
+	field.Type = &arrow.TimestampType{Unit: stored.Unit, TimeZone: recorded.TimeZone}
+	return field, node.As(field) != nil
 }
 
 // restore returns nil unless the columns can be read as the schema.
