@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"strconv"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/rugo/rugo/core/column"
 )
 
@@ -17,20 +19,26 @@ const smallestPlain, largestPlain = 1e-5, 1e16
 
 const shortWidth = 16
 
-// fillFloat64s has a short slot for each value, and after them all a whole slot
+// encodeFloat64s has a short slot for each value, and after them all a whole slot
 // for each value that needs one.
-func (st style) fillFloat64s(c cells, values []float64) {
-	if shortFloats(c, values) {
-		return
+func (st style) encodeFloat64s(s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
+	values := column.Values[float64](data)[from:to]
+	c, err := s.newCells(len(values), (shortWidth+floatWidth)*len(values))
+	if err != nil {
+		return c, err
 	}
 	at := uint32(shortWidth * len(values))
-	for i, end := range c.ends {
-		if end == 0 {
-			start, end := st.putFloat((*floatSlot)(c.bytes[at:]), values[i], 64)
-			c.starts[i], c.ends[i] = at+start, at+end
-			at += floatWidth
+	if !shortFloats(c, values) {
+		for i, end := range c.ends {
+			if end == 0 {
+				start, end := st.putFloat((*floatSlot)(c.bytes[at:]), values[i], 64)
+				c.starts[i], c.ends[i] = at+start, at+end
+				at += floatWidth
+			}
 		}
 	}
+	c.bytes, c.size = s.shrink(c.bytes, int(at)), int(at)
+	return c, nil
 }
 
 // shortFloatsWords writes, from a row on, the floats that have up to seven digits

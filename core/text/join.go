@@ -31,7 +31,7 @@ func (s *scratch) join(rows int, suffix literal, parts ...part) (cells, error) {
 		return cells{}, err
 	}
 	joinRows(bytes, offsets, parts, suffix)
-	return packedCells(offsets, bytes), nil
+	return packedCells(offsets, s.shrink(bytes, int(offsets[rows]))), nil
 }
 
 // joinWords is joinRows without assembly. It writes one row fewer than there are

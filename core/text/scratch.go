@@ -43,9 +43,10 @@ const tailRoom = len("null")
 
 // scratch hands out memory that is all given back at once.
 type scratch struct {
-	allocator   memory.Allocator
-	chunks      []column.Vec[byte]
-	free        []byte
+	allocator memory.Allocator
+	chunks    []column.Vec[byte]
+	// last is the newest chunk, as far as it is handed out.
+	last        []byte
 	used, limit int
 	// held are the arrays that cells may point into.
 	held []arrow.ArrayData
@@ -54,21 +55,32 @@ type scratch struct {
 // room returns offsets for so many rows and size bytes with slack, uncleared.
 func (s *scratch) room(rows, size int) (offsets []uint32, bytes []byte, err error) {
 	offsetBytes := (4*rows + 63) &^ 63
-	needed := offsetBytes + (size+tailRoom+column.Slack+63)&^63
+	needed := offsetBytes + padded(size)
 	if s.used+needed > s.limit {
 		return nil, nil, errTooLong
 	}
-	if needed > len(s.free) {
+	if needed > cap(s.last)-len(s.last) {
 		s.addChunk(max(needed, min(s.used, 1<<20)))
 	}
-	taken := s.free[:needed:needed]
-	s.free, s.used = s.free[needed:], s.used+needed
+	start, end := len(s.last), len(s.last)+needed
+	taken := s.last[start:end:end]
+	s.last, s.used = s.last[:end], s.used+needed
 	return column.Cast[uint32](taken)[:rows], taken[offsetBytes:][:size], nil
+}
+
+func padded(size int) int { return (size + tailRoom + column.Slack + 63) &^ 63 }
+
+// shrink takes back all but size of the bytes that were handed out last.
+func (s *scratch) shrink(bytes []byte, size int) []byte {
+	spare := cap(bytes) - padded(size)
+	s.last, s.used = s.last[:len(s.last)-spare], s.used-spare
+	return bytes[:size:padded(size)]
 }
 
 func (s *scratch) addChunk(size int) {
 	chunk := column.NewVec[byte](s.allocator)
-	s.free = chunk.Extend(size)
+	chunk.Reserve(size)
+	s.last = chunk.Values
 	s.chunks = append(s.chunks, chunk)
 }
 
@@ -95,14 +107,15 @@ func (s *scratch) reset(limit int) {
 	column.ReleaseAll(s.held)
 	clear(s.held)
 	s.held = s.held[:0]
-	if used := s.used; len(s.chunks) > 1 || used > blockLimit {
+	if len(s.chunks) > 1 || cap(s.last) > 2*blockLimit {
+		size := 0
+		for i := range s.chunks {
+			size += cap(s.chunks[i].Values)
+		}
 		s.release()
-		s.addChunk(min(used+used/4, blockLimit))
+		s.addChunk(min(size, blockLimit))
 	}
-	if len(s.chunks) == 1 {
-		s.free = s.chunks[0].Values
-	}
-	s.used, s.limit = 0, limit
+	s.last, s.used, s.limit = s.last[:0], 0, limit
 }
 
 func (s *scratch) release() {
