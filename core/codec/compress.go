@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/andybalholm/brotli"
@@ -13,8 +12,6 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-
-	"github.com/rugo/rugo/core/codec/internal/lz"
 )
 
 // Settings choose a way of compressing.
@@ -63,13 +60,10 @@ func NewCompressor(settings Settings) (*Compressor, error) {
 }
 
 // Bound is the spare capacity with which Append of size bytes never moves dst.
-func (c *Compressor) Bound(size int) int { return max(size+size/6+128, lz.Bound(size)) }
+func (c *Compressor) Bound(size int) int { return size + size/6 + 128 }
 
 // Append adds src to dst as one compressed block.
 func (c *Compressor) Append(dst, src []byte) (_ []byte, err error) {
-	if len(src) > math.MaxInt32 {
-		return dst, errors.New("a block of over 2 GB cannot be compressed")
-	}
 	encode := c.encoders.take()
 	if encode == nil {
 		if encode, err = c.settings.newEncoder(); err != nil {
@@ -83,9 +77,9 @@ func (c *Compressor) Append(dst, src []byte) (_ []byte, err error) {
 func (s Settings) newEncoder() (encoder, error) {
 	switch s.Codec {
 	case Snappy:
-		return newSnappy(), nil
+		return appendSnappy, nil
 	case Zstd:
-		return s.newZstd()
+		return s.newZstd(), nil
 	case Gzip:
 		writer, err := gzip.NewWriterLevel(nil, s.levelOr(gzip.DefaultCompression))
 		return streamEncoder(writer), err
@@ -104,27 +98,40 @@ func (s Settings) levelOr(usual int) int {
 	return s.Level
 }
 
-func infallible(encode func(dst, src []byte) []byte) encoder {
-	return func(dst, src []byte) ([]byte, error) { return encode(dst, src), nil }
-}
-
-func newSnappy() encoder {
-	if lz.HasKernels() {
-		return infallible(new(lz.Snappy).Append)
+func appendSnappy(dst, src []byte) ([]byte, error) {
+	if s2.MaxEncodedLen(len(src)) < 0 {
+		return dst, s2.ErrTooLarge
 	}
-	return infallible(func(dst, src []byte) []byte {
-		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))]
-	})
+	return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))], nil
 }
 
-func (s Settings) newZstd() (encoder, error) {
+// newZstd decides for each block whether bytes without matches get Huffman codes.
+// They shrink the indexes of a skewed column by a fifth, but trying them on random
+// ones costs ten times the search for matches.
+func (s Settings) newZstd() encoder {
+	writers := map[bool]*zstd.Encoder{}
+	return func(dst, src []byte) (_ []byte, err error) {
+		skewed := isSkewed(src)
+		if writers[skewed] == nil {
+			if writers[skewed], err = zstd.NewWriter(nil, s.zstdOptions(skewed)...); err != nil {
+				return dst, err
+			}
+		}
+		return writers[skewed].EncodeAll(src, dst), nil
+	}
+}
+
+func (s Settings) zstdOptions(codeAllLiterals bool) []zstd.EOption {
 	level := zstd.EncoderLevelFromZstd(s.levelOr(1))
-	if level == zstd.SpeedFastest && lz.HasKernels() {
-		return infallible((&lz.Zstd{Checksum: s.Checksum}).Append), nil
+	options := []zstd.EOption{
+		zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(s.Checksum), zstd.WithAllLitEntropyCompression(codeAllLiterals),
+		zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithLowerEncoderMem(true),
 	}
-	writer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
-		zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(s.Checksum), zstd.WithAllLitEntropyCompression(true))
-	return func(dst, src []byte) ([]byte, error) { return writer.EncodeAll(src, dst), nil }, err
+	if level == zstd.SpeedFastest {
+		// Its table does not remember further back, and each encoder allocates a window.
+		options = append(options, zstd.WithWindowSize(1<<20))
+	}
+	return options
 }
 
 func newLZ4() encoder {

@@ -59,7 +59,8 @@ func BatchSize(batch arrow.RecordBatch) int64 {
 	return size
 }
 
-// Size is about how many bytes rows from to to of an array take.
+// Size is about how many bytes rows from to to of an array take. An entry of a
+// dictionary counts for each row that has it, as it does once written.
 func Size(data arrow.ArrayData, from, to int) int64 {
 	if from == to {
 		return 0
@@ -78,6 +79,9 @@ func Size(data arrow.ArrayData, from, to int) int64 {
 			size += Size(child, data.Offset()+from, data.Offset()+to)
 		}
 		return size
+	case *arrow.DictionaryType:
+		entries := data.Dictionary()
+		return rows * (int64(t.Bytes()) + Size(entries, 0, entries.Len())/int64(max(1, entries.Len())))
 	case arrow.FixedWidthDataType:
 		return rows * int64(max(1, t.BitWidth()/8))
 	}

@@ -41,6 +41,8 @@ const (
 	// Compression is tried on this many values, or on so many bytes of long ones.
 	trialValues = 2048
 	trialBytes  = 32 << 10
+	// A dictionary may be this much larger, since it leaves the codec much less to do.
+	allowance = 1.1
 )
 
 // adaptive starts each chunk with a dictionary, and turns to plain values as soon
@@ -140,17 +142,17 @@ func (a *adaptive) willPay(s *Scratch) bool {
 	return foreseen*float64(size)/float64(entries) <= float64(a.settings.DictionaryBytes) && a.pays(s, foreseen, values)
 }
 
-// pays reports whether a dictionary of so many entries, and its indexes, take less
-// room than so many plain values, all being compressed.
+// pays reports whether a dictionary of so many entries, and its indexes, take about
+// as little room as so many plain values, all being compressed.
 func (a *adaptive) pays(s *Scratch, entries, values float64) bool {
 	if entries <= values/16 {
 		return true
 	}
 	indexBytes := values * float64(bitpack.IndexWidth(int(entries))) / 8
-	paysAt := func(valueCost float64) bool { return entries*valueCost+indexBytes < values*valueCost }
+	paysAt := func(valueCost float64) bool { return entries*valueCost+indexBytes < allowance*values*valueCost }
 	known, size := a.dictionary()
 	rawCost := float64(size) / float64(known)
-	if !paysAt(rawCost) {
+	if entries > values*3/4 || !paysAt(rawCost) {
 		return false
 	}
 	if a.chunk.plainCost == 0 && a.indexes.count >= trialValues {

@@ -101,6 +101,7 @@ func isText(offsets []int32, bytes []byte) bool {
 func (b *byteArrays) unload() { b.offsets, b.bytes = nil, nil }
 
 func (b *byteArrays) index(indexes []uint32, from, maxBytes int) int {
+	b.entries.Warm(len(indexes))
 	// An entry costs memory whatever its length, so their number is bounded too.
 	return b.entries.Insert(indexes, b.offsets[from:][:len(indexes)+1], b.bytes, maxBytes/16, maxBytes)
 }

@@ -64,6 +64,7 @@ func (n *numbers[V, B]) load(s *Scratch, c cells) (count, size int, err error) {
 func (n *numbers[V, B]) unload() { n.current = nil }
 
 func (n *numbers[V, B]) index(indexes []uint32, from, maxBytes int) int {
+	n.entries.Warm(len(indexes))
 	return n.entries.Insert(indexes, n.current[from:][:len(indexes)], maxBytes/n.width())
 }
 
