@@ -221,7 +221,7 @@ func (c *cells) lookUpStrings(ends []int32, content *column.Vec[byte], first int
 // appendTiny copies 16 bytes for each entry, relying on the slack of both Vecs.
 func (c *cells) appendTiny(ends []int32, content *column.Vec[byte], indexes []uint32) bool {
 	starts := c.offsets.Values[:c.entries]
-	lengths := column.Cast[int32](c.native.Values)[:len(starts)]
+	lengths := column.Cast[int32](c.native)[:len(starts)]
 	table, dst, at := c.bytes, content.Values, len(content.Values)
 	ends = ends[:len(indexes)]
 	for i, index := range indexes {

@@ -38,8 +38,10 @@ type cells struct {
 	// offsets and bytes hold sized values: the page's own, or else its table's.
 	offsets column.Vec[int32]
 	bytes   []byte
-	// native is the table as Arrow holds it or, for strings, their lengths.
-	native column.Vec[byte]
+	// native is the table as Arrow holds it or, for strings, their lengths. It is
+	// in spare unless it can take the stored table's place.
+	native []byte
+	spare  column.Vec[byte]
 	// longest is the length of the longest string in the table.
 	longest int
 	// sums are running totals of lengths, where these cannot be worked out at once.
@@ -49,7 +51,7 @@ type cells struct {
 // newCells takes over the memory that the page points into, and rewrites it.
 // The result is to be released, with or without an error.
 func newCells(allocator memory.Allocator, of *physical, p page, work *scratch) (*cells, error) {
-	c := &cells{physical: of, page: p, offsets: column.NewVec[int32](allocator), native: column.NewVec[byte](allocator)}
+	c := &cells{physical: of, page: p, offsets: column.NewVec[int32](allocator), spare: column.NewVec[byte](allocator)}
 	if c.valid == 0 && c.entries == 0 {
 		c.encoding = AllNull
 		return c, nil
@@ -66,7 +68,7 @@ func newCells(allocator memory.Allocator, of *physical, p page, work *scratch) (
 
 func (c *cells) release() {
 	c.offsets.Release()
-	c.native.Release()
+	c.spare.Release()
 	for _, child := range c.children {
 		child.release()
 	}
@@ -101,10 +103,14 @@ func (c *cells) prepareValues() (err error) {
 		return errNotUTF8
 	case c.encoding == Plain:
 		return nil
-	case !c.kind.isText():
-		return c.decodeStored(c.native.Extend(n*c.kind.nativeWidth()), stored, 0)
 	}
-	lengths := column.Cast[int32](c.native.Extend(4 * n))
+	if c.native = stored; c.kind.nativeWidth() != c.kind.storedWidth() {
+		c.native = c.spare.Extend(n * c.kind.nativeWidth())
+	}
+	if !c.kind.isText() {
+		return c.decodeStored(c.native, stored, 0)
+	}
+	lengths := column.Cast[int32](c.native)
 	for i := range lengths {
 		lengths[i] = c.offsets.Values[i+1] - c.offsets.Values[i]
 		c.longest = max(c.longest, int(lengths[i]))
@@ -160,7 +166,7 @@ func values[T any](c *cells, dst []T, first int, work *scratch) error {
 	if c.encoding == Plain {
 		return c.decodeStored(column.Cast[byte](dst), c.data, first)
 	}
-	table := column.Cast[T](c.native.Values)
+	table := column.Cast[T](c.native)
 	for len(dst) > 0 {
 		indexes := c.indexes(first, min(len(dst), chunkValues), work)
 		if !gather(dst, table, indexes) {

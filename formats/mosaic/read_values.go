@@ -17,6 +17,7 @@ type int128 struct{ low, high uint64 }
 const nanosPerMilli = 1_000_000
 
 // decodeFixed fills dst with the native form of the values that src starts with.
+// The two may be the same memory.
 func decodeFixed(k kind, dst, src []byte) error {
 	switch k {
 	case bits16Kind:

@@ -64,12 +64,7 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 		waiting:   groups,
 		loads:     pipeline.NewQueue(f.env.Pool, 1, (*loadedGroup).release),
 	}
-	// The batches of a wide table are large, and their jobs long enough to need no spare.
-	perThread := 2
-	if core.BatchBytes(len(selected.sorted)) > 4<<20 {
-		perThread = 1
-	}
-	r.batches = pipeline.NewQueue(f.env.Pool, perThread, column.ReleaseAll[arrow.RecordBatch])
+	r.batches = pipeline.NewQueue(f.env.Pool, batchesPerThread(len(selected.sorted)), column.ReleaseAll[arrow.RecordBatch])
 	r.loading, r.stopLoading = context.WithCancel(context.WithoutCancel(ctx))
 	r.rowsToLoad = math.MaxInt64
 	if scan.Limit > 0 {
@@ -77,6 +72,15 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	}
 	r.rowsToDecode = r.rowsToLoad
 	return r, nil
+}
+
+// batchesPerThread is lower for a wide table, whose batches are large, and whose
+// jobs are long enough to need no spare.
+func batchesPerThread(columns int) int {
+	if core.BatchBytes(columns) > 4<<20 {
+		return 1
+	}
+	return 2
 }
 
 // selectGroups leaves out those that have no rows.

@@ -2,6 +2,7 @@ package mosaic
 
 import (
 	"context"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -164,6 +165,10 @@ func (w *writer) endGroup(ctx context.Context) error {
 	rows, buckets := w.group.rows, w.group.buckets
 	w.group = nil
 	for last := false; !last; {
+		if err := w.writeParts(ctx, math.MaxInt64); err != nil {
+			releaseBuckets(buckets)
+			return err
+		}
 		count, held := 0, int64(0)
 		for ; count < len(buckets) && held < partBytes; count++ {
 			held += buckets[count].held()
@@ -172,8 +177,8 @@ func (w *writer) endGroup(ctx context.Context) error {
 		w.queuePart(&part{rowGroup: rowGroup{rows: rows}, held: held, last: last}, buckets[:count])
 		buckets = buckets[count:]
 	}
-	// A thread's worth of row groups may be compressed while the next is encoded.
-	return w.writeParts(ctx, min(int64(w.env.Pool.Threads())*8<<20, w.env.Pool.Memory()/4))
+	// Small row groups are compressed while the next ones are encoded.
+	return w.writeParts(ctx, min(int64(w.env.Pool.Threads())*4<<20, w.env.Pool.Memory()/4))
 }
 
 func (w *writer) queuePart(p *part, buckets []openBucket) {

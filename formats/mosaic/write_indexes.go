@@ -5,39 +5,78 @@ import (
 	"github.com/rugo/rugo/core/column"
 )
 
-// packedIndexes holds dictionary indexes as a file does, at the width that the
-// dictionary needs so far. That keeps a row group of a wide table small.
+// blockIndexes is a multiple of 8, so that each block starts on a byte.
+const blockIndexes = 2048
+
+// packedIndexes holds dictionary indexes in blocks, each at the width that the
+// dictionary needed at the time. A row group of a wide table thus stays small,
+// and leaves no outgrown buffers behind.
 type packedIndexes struct {
-	packed       column.Vec[byte]
-	count, width int
+	blocks []indexBlock
+	count  int
+	bytes  int
 
 	last uint32
 	// changes counts the indexes that differ from the one before.
 	changes int
 }
 
+type indexBlock struct {
+	packed       column.Vec[byte]
+	count, width int
+}
+
 func (p *packedIndexes) append(indexes []uint32, entries int, work *scratch) {
-	if width := bitpack.IndexWidth(entries); width > p.width {
-		p.widen(width, work)
-	}
-	// Packing starts on a byte, as every eighth index does.
-	if loose := p.count % 8; loose > 0 {
-		var eight [8]uint32
-		p.count -= loose
-		bitpack.Unpack(eight[:loose], p.packed.Values[p.count/8*p.width:], p.width)
-		taken := copy(eight[loose:], indexes)
-		p.pack(eight[:loose+taken])
-		indexes = indexes[taken:]
-	}
-	if len(indexes) > 0 {
-		p.pack(indexes)
+	width := bitpack.IndexWidth(entries)
+	for len(indexes) > 0 {
+		if p.count%blockIndexes == 0 {
+			p.blocks = append(p.blocks, indexBlock{packed: column.NewVec[byte](work.allocator)})
+		}
+		b := &p.blocks[len(p.blocks)-1]
+		n, before := min(len(indexes), blockIndexes-b.count), len(b.packed.Values)
+		if width > b.width {
+			// The first block may be all that there is, so it grows by need.
+			b.widen(width, min(p.count, blockIndexes), work)
+		}
+		b.append(indexes[:n])
+		indexes, p.count, p.bytes = indexes[n:], p.count+n, p.bytes+len(b.packed.Values)-before
 	}
 }
 
-func (p *packedIndexes) pack(indexes []uint32) {
-	p.packed.Values = p.packed.Values[:p.count/8*p.width]
-	bitpack.Pack(p.packed.Extend(bitpack.Size(len(indexes), p.width)), indexes, p.width)
-	p.count += len(indexes)
+func (b *indexBlock) append(indexes []uint32) {
+	if loose := b.count % 8; loose > 0 {
+		var eight [8]uint32
+		b.count -= loose
+		bitpack.Unpack(eight[:loose], b.packed.Values[b.count/8*b.width:], b.width)
+		taken := copy(eight[loose:], indexes)
+		b.pack(eight[:loose+taken])
+		indexes = indexes[taken:]
+	}
+	if len(indexes) > 0 {
+		b.pack(indexes)
+	}
+}
+
+// pack needs the count to be a multiple of 8.
+func (b *indexBlock) pack(indexes []uint32) {
+	b.packed.Values = b.packed.Values[:b.count/8*b.width]
+	bitpack.Pack(b.packed.Extend(bitpack.Size(len(indexes), b.width)), indexes, b.width)
+	b.count += len(indexes)
+}
+
+func (b *indexBlock) unpack(work *scratch) []uint32 {
+	indexes := room[uint32](&work.unpacked, b.count)
+	bitpack.Unpack(indexes, b.packed.Values[:cap(b.packed.Values)], b.width)
+	return indexes
+}
+
+// widen leaves room for so many indexes.
+func (b *indexBlock) widen(width, room int, work *scratch) {
+	indexes := b.unpack(work)
+	b.packed.Reset()
+	b.packed.Reserve(bitpack.Size(room, width))
+	b.count, b.width = 0, width
+	b.pack(indexes)
 }
 
 func (p *packedIndexes) countChanges(indexes []uint32) {
@@ -49,18 +88,21 @@ func (p *packedIndexes) countChanges(indexes []uint32) {
 	p.last, p.changes = last, p.changes+changes
 }
 
-func (p *packedIndexes) widen(width int, work *scratch) {
-	narrow := *p
-	defer narrow.packed.Release()
-	p.packed, p.count, p.width = column.NewVec[byte](work.allocator), 0, width
-	narrow.each(work, p.pack)
+// join appends all indexes to dst, at the width of the last block.
+func (p *packedIndexes) join(dst *column.Vec[byte], work *scratch) {
+	width := p.blocks[len(p.blocks)-1].width
+	for i := range p.blocks {
+		if b := &p.blocks[i]; b.width == width {
+			dst.Append(b.packed.Values...)
+		} else {
+			bitpack.Pack(dst.Extend(bitpack.Size(b.count, width)), b.unpack(work), width)
+		}
+	}
 }
 
-// each unpacks the indexes, a chunk at a time.
-func (p *packedIndexes) each(work *scratch, do func(indexes []uint32)) {
-	for first := 0; first < p.count; first += chunkValues {
-		indexes := room[uint32](&work.unpacked, min(chunkValues, p.count-first))
-		bitpack.Unpack(indexes, p.packed.Values[first/8*p.width:], p.width)
-		do(indexes)
+func (p *packedIndexes) release() {
+	for i := range p.blocks {
+		p.blocks[i].packed.Release()
 	}
+	p.blocks = nil
 }

@@ -75,7 +75,7 @@ func newSettings(options core.Options, s *schema, original *arrow.Schema) (*sett
 		zstd:            options.String("compression") == "zstd",
 		pageThreshold:   int(options.Size("page-threshold")),
 		dictionaryBytes: int(options.Size("dictionary-size")),
-		groupBytes:      min(12<<20+int64(columns)*32<<10, 128<<20),
+		groupBytes:      min(6<<20+int64(columns)*32<<10, 128<<20),
 		columnBytes:     64 << 20,
 	}
 	var err error

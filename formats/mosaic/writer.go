@@ -71,8 +71,8 @@ func newWriter(sink io.Writer, from *arrow.Schema, config core.CreateConfig) (co
 	for i := range w.lanes {
 		w.lanes[i].work = newScratch(w.env.Allocator)
 	}
-	w.encoding = pipeline.NewQueue[struct{}](pool, 4, nil)
-	w.parts = pipeline.NewQueue(pool, 64, (*part).release)
+	w.encoding = pipeline.NewQueue[struct{}](pool, 2*batchesPerThread(columns), nil)
+	w.parts = pipeline.NewQueue(pool, 8, (*part).release)
 	return w, nil
 }
 
