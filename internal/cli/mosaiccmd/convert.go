@@ -35,6 +35,6 @@ func (v verbs) convert() *cobra.Command {
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `FILE` to write")
 	cmd.Flags().StringArrayVar(&stats, "stats", nil, "`NAMES` of the columns that get statistics, between commas")
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace an existing file")
-	cmd.MarkFlagsOneRequired("out")
+	_ = cmd.MarkFlagRequired("out") // It fails only for an unknown flag.
 	return cmd
 }

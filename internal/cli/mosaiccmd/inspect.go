@@ -172,7 +172,7 @@ func (v verbs) dictionary() *cobra.Command {
 		return c.printReport(c.file.NumRowGroups(), func(group int) error { return c.printDictionary(group, name) })
 	})
 	cmd.Flags().StringVarP(&name, "column", "c", "", "the column's `NAME`")
-	cmd.MarkFlagsOneRequired("column")
+	_ = cmd.MarkFlagRequired("column") // It fails only for an unknown flag.
 	return cmd
 }
 
