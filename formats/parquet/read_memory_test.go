@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 
 	"github.com/rugo/rugo/core"
@@ -81,6 +82,29 @@ func TestMemoryStaysFlatWhateverAFileExpandsTo(t *testing.T) {
 				t.Errorf("%d rows in batches of up to %d bytes took %d bytes: %v", rows, largest, allocator.peak, err)
 			}
 		})
+	}
+}
+
+func TestHugePagesAreOpenedAheadAndReadInOrder(t *testing.T) {
+	const each = 1_100_000
+	var pages []craftedPage
+	for number := range int64(3) {
+		pages = append(pages, dataPage(each, meta.Plain, bytes.Repeat(plainOf(number), each)))
+	}
+	allocator := memory.NewCheckedAllocator(memory.NewGoAllocator())
+	defer allocator.AssertSize(t, 0)
+	f := mustOpen(t, craftLeaf(meta.Int64, unannotated, 3*each, pages...), core.Env{Allocator: allocator, Pool: pipeline.NewPool(2, 0)})
+	var row, wrong int64
+	_, err := drain(t, f, func(batch arrow.RecordBatch) {
+		for _, value := range column.Values[int64](batch.Column(0).Data()) {
+			if value != row/each {
+				wrong++
+			}
+			row++
+		}
+	})
+	if err != nil || row != 3*each || wrong > 0 {
+		t.Errorf("%d of %d rows are wrong: %v", wrong, row, err)
 	}
 }
 

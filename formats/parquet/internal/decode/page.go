@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
+	"sync"
 	"sync/atomic"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 )
 
@@ -32,7 +34,8 @@ type Page struct {
 
 	// data is as stored until the page is open.
 	data                     column.Vec[byte]
-	open                     bool
+	opening                  sync.Once
+	openErr                  error
 	repetitions, definitions hybrid
 	encoded                  []byte
 	decoder                  decoder
@@ -73,6 +76,9 @@ func (p *Page) UseDictionary(dictionary *Segment) {
 func (p *Page) isIndexed() bool {
 	return p.Encoding == meta.PlainDictionary || p.Encoding == meta.RLEDictionary
 }
+
+// Retain adds a reference.
+func (p *Page) Retain() { p.references.Add(1) }
 
 // Release frees the page once no segment points into it.
 func (p *Page) Release() {
@@ -169,8 +175,13 @@ func (p *Page) openV2(h *meta.DataPageHeaderV2) error {
 	return nil
 }
 
+// Open reads and decompresses a data page ahead of Decode, which reports any
+// error. The two may be called at the same time.
+func (p *Page) Open() {
+	p.opening.Do(func() { p.openErr = pipeline.Safely(p.openData) })
+}
+
 func (p *Page) openData() (err error) {
-	p.open = true
 	if p.Header.Type == meta.DataPage {
 		err = p.openV1(p.Header.Data)
 	} else {
@@ -194,10 +205,8 @@ const expansionLimit = 4 << 20
 // Decode returns a segment, which the caller releases, of a data page's next
 // entries: at least one, and at most n.
 func (p *Page) Decode(n int) (*Segment, error) {
-	if !p.open {
-		if err := p.openData(); err != nil {
-			return nil, p.locate(err)
-		}
+	if p.Open(); p.openErr != nil {
+		return nil, p.locate(p.openErr)
 	}
 	n = min(n, p.Left)
 	if strings, ok := p.decoder.(*deltaStrings); ok {
@@ -231,7 +240,7 @@ func (p *Page) readValues(s *Segment) error {
 	}
 	err := p.column.read(p.decoder, &s.values, s.count)
 	if s.values.borrows() {
-		p.references.Add(1)
+		p.Retain()
 		s.page = p
 	}
 	return err

@@ -66,6 +66,24 @@ func (l *leaf) load(target, budget int64) (later []*step, err error) {
 	return later, nil
 }
 
+// hugePage is the size of a page that lasts for several rounds.
+const hugePage = 8 << 20
+
+// lookAhead finds the page after a huge one, once. Unless it is decompressed in
+// the meantime, every other thread will wait for it.
+func (l *leaf) lookAhead() (*decode.Page, error) {
+	if len(l.steps) != 1 || l.steps[0].page.Header.UncompressedPageSize < hugePage {
+		return nil, nil
+	}
+	defer l.pages.Rest()
+	next, err := l.next()
+	if next == nil {
+		return nil, err
+	}
+	l.steps = append(l.steps, next)
+	return next.page, nil
+}
+
 // share says how many of a page's entries to decode at once, since a few bytes can
 // stand for billions. It leaves no small remainder.
 func (l *leaf) share(left int, rows float64, budget int64) int {

@@ -11,7 +11,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -49,7 +48,8 @@ type Reader struct {
 	// starts has the index in cutter.leaves of each column's first leaf.
 	starts []int
 
-	loads  *pipeline.Queue[[]*step]
+	loads  *pipeline.Queue[leftover]
+	opens  *pipeline.Queue[struct{}]
 	pieces []*piece
 	builds *pipeline.Queue[[]arrow.RecordBatch]
 	built  []arrow.RecordBatch
@@ -75,7 +75,8 @@ func NewReader(config Config) *Reader {
 	pool, batchBytes := config.Env.Pool, int64(core.BatchBytes(len(leaves)))
 	r.cutter = newCutter(leaves, batchBytes, total, config.Limit)
 	r.window = int(max(1, min(int64(2*pool.Threads()), pool.Memory()/16/batchBytes)))
-	r.loads = pipeline.NewQueue[[]*step](pool, 1, nil)
+	r.loads = pipeline.NewQueue[leftover](pool, 1, nil)
+	r.opens = pipeline.NewQueue[struct{}](pool, 1, nil)
 	r.builds = pipeline.NewQueue(pool, (r.window+pool.Threads()-1)/pool.Threads(), column.ReleaseAll[arrow.RecordBatch])
 	return r
 }
@@ -146,70 +147,9 @@ func (r *Reader) advance(ctx context.Context) {
 	}
 }
 
-// startRound sends for more of each leaf that is short of rows.
-func (r *Reader) startRound(ctx context.Context) {
-	c := &r.cutter
-	target, budget := c.target(r.window), int64(r.window)*c.largest()
-	var short []*leaf
-	for _, l := range c.leaves {
-		if l.complete() < target && (l.bytes < budget || l.complete() == c.complete) {
-			short = append(short, l)
-		}
-	}
-	perJob := int(min(64, 1+jobBytes/8/(target-c.taken)))
-	for leaves := range slices.Chunk(short, perJob) {
-		r.loads.Push(pipeline.Job[[]*step]{Run: func() (later []*step, _ error) {
-			for _, l := range leaves {
-				steps, err := l.load(target, budget)
-				if err != nil {
-					return nil, err
-				}
-				later = append(later, steps...)
-			}
-			return later, nil
-		}})
-	}
-	r.endRound(ctx)
-}
-
-// collect waits for a job of the round, and shares out the steps that it left.
-func (r *Reader) collect(ctx context.Context) {
-	steps, err := r.loads.Pop(ctx)
-	if err != nil {
-		r.fail(ctx, err)
-		return
-	}
-	for len(steps) > 0 {
-		count := 0
-		for work := 0; count < len(steps) && work < jobBytes; count++ {
-			work += steps[count].work()
-		}
-		share := steps[:count]
-		steps = steps[count:]
-		r.loads.Push(pipeline.Job[[]*step]{Run: func() ([]*step, error) {
-			for _, s := range share {
-				if err := s.decode(); err != nil {
-					return nil, err
-				}
-			}
-			return nil, nil
-		}})
-	}
-	r.endRound(ctx)
-}
-
-// endRound settles the leaves once no job has any of them.
-func (r *Reader) endRound(ctx context.Context) {
-	if r.loads.Len() > 0 {
-		return
-	}
-	if err := r.cutter.settle(); err != nil {
-		r.fail(ctx, err)
-	}
-}
-
 func (r *Reader) stop() {
 	r.loads.Close()
+	r.opens.Close()
 	r.builds.Close()
 	for _, p := range r.pieces {
 		p.release()
