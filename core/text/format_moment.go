@@ -115,16 +115,14 @@ func clockDigits(seconds uint32) uint64 {
 
 // appendFraction writes three, six or nine digits of a fraction that is not zero.
 func appendFraction(dst []byte, nanos uint32) []byte {
-	var text [10]byte
-	text[0], text[1] = '.', byte('0'+nanos/1e8)
-	le.PutUint64(text[2:], spread8(uint64(nanos%1e8))|zeros)
+	dst = le.AppendUint64(append(dst, '.', byte('0'+nanos/1e8)), spread8(uint64(nanos%1e8))|zeros)
 	switch {
 	case nanos%1e3 != 0:
-		return append(dst, text[:]...)
+		return dst
 	case nanos%1e6 != 0:
-		return append(dst, text[:7]...)
+		return dst[:len(dst)-3]
 	}
-	return append(dst, text[:4]...)
+	return dst[:len(dst)-6]
 }
 
 // timestampEncoder writes instants in UTC. With datesAlone, it leaves midnight out.
@@ -152,7 +150,8 @@ func (st style) timestampEncoder(unit arrow.TimeUnit, zoned, datesAlone bool) en
 				end += uint32(len("T22:13:21"))
 			}
 			if nanos != 0 {
-				end = uint32(len(appendFraction(slot[:end], uint32(nanos))))
+				// The digits that are dropped may run into the next slot.
+				end = uint32(len(appendFraction(c.bytes[timestampWidth*i:][:end], uint32(nanos))))
 			}
 			if zoned {
 				slot[end] = 'Z'
