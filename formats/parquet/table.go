@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 
@@ -96,23 +95,6 @@ func restore(columns []*tree.Node, schema *arrow.Schema) *table {
 		}
 	}
 	return t
-}
-
-// recordedSchema is nil if there is none that can be read.
-func recordedSchema(entries []meta.KeyValue) *arrow.Schema {
-	i := slices.IndexFunc(entries, func(entry meta.KeyValue) bool { return entry.Key == meta.ArrowSchemaKey })
-	if i < 0 {
-		return nil
-	}
-	encoded, err := base64.StdEncoding.DecodeString(entries[i].Value)
-	if err != nil {
-		return nil
-	}
-	schema, err := lower.DecodeSchema(encoded)
-	if err != nil {
-		return nil
-	}
-	return schema
 }
 
 func schemaMetadata(entries []meta.KeyValue, recorded *arrow.Schema) arrow.Metadata {

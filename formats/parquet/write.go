@@ -56,10 +56,7 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 	if err != nil {
 		return nil, err
 	}
-	footer, err := newFooter(elements, len(leaves), plan.Original())
-	if err != nil {
-		return nil, err
-	}
+	footer := newFooter(elements, len(leaves), plan.Original())
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
 		env: env, choices: choices, plan: plan, lanes: lanes, next: &step{},
@@ -236,7 +233,7 @@ func (w *writer) Finish(ctx context.Context) error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
 		}
-		return w.output.finish()
+		return w.output.finish(w.plan)
 	})
 	if err == nil {
 		w.err = errFinished

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -29,6 +28,9 @@ type output struct {
 	leaves []encode.Leaf
 	codec  meta.Codec
 
+	// hasNulls says which top-level columns may have had one.
+	hasNulls []bool
+
 	// chunks are those of the open row group.
 	chunks []openChunk
 	// backlog has the pages of ended row groups that are not written yet.
@@ -42,7 +44,7 @@ type openChunk struct {
 	summary encode.Summary
 }
 
-func newFooter(elements []meta.SchemaElement, leaves int, schema *arrow.Schema) (meta.FileMetaData, error) {
+func newFooter(elements []meta.SchemaElement, leaves int, schema *arrow.Schema) meta.FileMetaData {
 	footer := meta.FileMetaData{
 		Version:      1,
 		Schema:       elements,
@@ -55,16 +57,13 @@ func newFooter(elements []meta.SchemaElement, leaves int, schema *arrow.Schema) 
 			footer.KeyValueMetadata = append(footer.KeyValueMetadata, meta.KeyValue{Key: key, Value: metadata.Values()[i]})
 		}
 	}
-	stored, err := lower.EncodeSchema(schema)
-	footer.KeyValueMetadata = append(footer.KeyValueMetadata,
-		meta.KeyValue{Key: meta.ArrowSchemaKey, Value: base64.StdEncoding.EncodeToString(stored)})
-	return footer, err
+	return footer
 }
 
 func newOutput(sink io.Writer, allocator memory.Allocator, footer meta.FileMetaData, leaves []encode.Leaf, codec meta.Codec) *output {
 	o := &output{
 		sink: sink, staged: column.NewVec[byte](allocator), footer: footer, leaves: leaves, codec: codec,
-		chunks: make([]openChunk, len(leaves)), size: int64(len(meta.Magic)),
+		hasNulls: make([]bool, footer.Schema[0].NumChildren.V), chunks: make([]openChunk, len(leaves)), size: int64(len(meta.Magic)),
 	}
 	o.staged.Append([]byte(meta.Magic)...)
 	return o
@@ -136,6 +135,9 @@ func addPage(chunk *meta.ColumnMetaData, kind meta.PageType, encoding meta.Encod
 }
 
 func (o *output) addChunk(group *meta.RowGroup, chunk meta.ColumnMetaData) {
+	if chunk.Statistics.NullCount != meta.Some[int64](0) {
+		o.hasNulls[o.leaves[group.Columns.Len()].Column] = true
+	}
 	group.Columns.Append(&meta.ColumnChunk{MetaData: chunk})
 	group.TotalByteSize += chunk.TotalUncompressedSize
 	group.TotalCompressedSize += chunk.TotalCompressedSize
@@ -195,10 +197,15 @@ func (o *output) flush() error {
 	return o.writeStaged()
 }
 
-func (o *output) finish() error {
+func (o *output) finish(plan *lower.Plan) error {
 	if err := o.drainAll(); err != nil {
 		return err
 	}
+	recorded, err := recordSchema(plan, o.hasNulls)
+	if err != nil {
+		return err
+	}
+	o.footer.KeyValueMetadata = append(o.footer.KeyValueMetadata, recorded)
 	tail := meta.Append(nil, &o.footer)
 	if len(tail) > math.MaxInt32 {
 		return fmt.Errorf("a Parquet footer of over 2 GB is %w", core.ErrLimit)

@@ -306,6 +306,25 @@ func TestSecondsAreScaledEvenInADictionary(t *testing.T) {
 	}
 }
 
+func TestOtherReadersAreToldOnlyOfTypesThatTheyKnow(t *testing.T) {
+	pair := arrow.FixedSizeListOf(2, arrow.PrimitiveTypes.Int32)
+	table := tableOf(
+		fromJSON(t, pair, `[[1, 2], [3, 4]]`), fromJSON(t, pair, `[[1, 2], null]`),
+		fixedOf[int32](arrow.FixedWidthTypes.Time32s, 1, 2), fixedOf[int32](arrow.FixedWidthTypes.MonthInterval, 1, 2),
+	)
+	content := mustWrite(t, table, nil)
+	var got []string
+	for _, field := range decodeSchema(footerOf(t, content).KeyValueMetadata[0].Value).Fields() {
+		got = append(got, core.TypeKey(field.Type))
+	}
+	if want := []string{"fixed_size_list", "list", "time32[ms]", "int32"}; !slices.Equal(got, want) {
+		t.Errorf("the recorded types are %v, want %v", got, want)
+	}
+	if read := mustRead(t, content); !read.Schema.Equal(table.Schema) {
+		t.Errorf("rugo reads back %s", read.Schema)
+	}
+}
+
 func TestValuesThatWouldChangeAreRefused(t *testing.T) {
 	number := arrow.PrimitiveTypes.Int32
 	required := func(values arrow.Array) formattest.Table {
