@@ -23,6 +23,7 @@ type deltas struct {
 	packed   []byte
 	width    int
 	taken    int // from the current miniblock
+	scratch  []int64
 }
 
 func newDeltas(data []byte) (deltas, error) {
@@ -40,7 +41,10 @@ func newDeltas(data []byte) (deltas, error) {
 		return deltas{}, damaged("delta blocks of %d values in %d parts", blockSize, miniblocks)
 	}
 	each := blockSize / miniblocks
-	return deltas{data: data[size:], miniblocks: miniblocks, miniblockSize: each, left: header[2], last: first, taken: each}, nil
+	return deltas{
+		data: data[size:], miniblocks: miniblocks, miniblockSize: each, left: header[2], last: first,
+		taken: each, scratch: make([]int64, min(each, 256)),
+	}, nil
 }
 
 func (d *deltas) nextMiniblock() error {
@@ -77,15 +81,15 @@ func readDeltas[T int32 | int64](d *deltas, dst []T) error {
 		dst[0], d.started = T(d.last), true
 		dst, d.left = dst[1:], d.left-1
 	}
-	scratch := make([]int64, min(len(dst), 256))
 	for len(dst) > 0 {
 		if d.taken == d.miniblockSize {
 			if err := d.nextMiniblock(); err != nil {
 				return err
 			}
 		}
-		run := scratch[:min(len(dst), len(scratch), d.miniblockSize-d.taken)]
-		unpackFrom(run, d.packed, d.taken, d.width, bitpack.Unpack[int64])
+		odd := d.taken % 8 // Unpacking starts on a byte.
+		run := d.scratch[odd:][:min(len(dst), len(d.scratch)-odd, d.miniblockSize-d.taken)]
+		bitpack.Unpack(d.scratch[:odd+len(run)], d.packed[d.taken/8*d.width:], d.width)
 		last, minDelta, out := d.last, d.minDelta, dst[:len(run)]
 		for i, delta := range run {
 			last += minDelta + delta
@@ -165,7 +169,7 @@ func newDeltaStrings(data []byte, fixed int) (*deltaStrings, error) {
 // least one. Shared prefixes let a small page hold any amount of text.
 func (d *deltaStrings) fit(n, bytes int) int {
 	prefixes, suffixes := d.prefixes, d.suffixes.lengths
-	var prefix, suffix [128]int32
+	var prefix, suffix [512]int32
 	for done, total := 0, min(n, prefixes.left); done < total; done += len(prefix) {
 		count := min(total-done, len(prefix))
 		if readDeltas(&prefixes, prefix[:count]) != nil || readDeltas(&suffixes, suffix[:count]) != nil {
@@ -200,13 +204,14 @@ func (d *deltaStrings) decode(v *values, n int) error {
 			return damaged("a value has %d bytes, not %d", length, d.fixed)
 		}
 	}
-	out, previous := v.allocate(total)[:0], d.previous
+	out, previous, at := v.allocate(total)[:total+column.Slack], d.previous, 0
 	for i, prefix := range offsets[1:] {
-		start := len(out)
-		out = append(append(out, previous[:prefix]...), suffixes.at(i)...)
-		previous, offsets[i+1] = out[start:], int32(len(out))
+		start := at
+		at += copyString(out, at, previous, 0, int(prefix))
+		at += copyString(out, at, suffixes.bytes, int(suffixes.offsets[i]), int(suffixes.offsets[i+1]))
+		previous, offsets[i+1] = out[start:], int32(at)
 	}
-	d.previous = append(d.previous[:0], previous...)
+	d.previous = append(d.previous[:0], previous[:length]...)
 	if d.fixed != 0 {
 		v.offsets = nil
 	}

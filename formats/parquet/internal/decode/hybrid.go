@@ -94,7 +94,7 @@ func fill[T any](dst []T, value T) {
 
 // unpackFrom unpacks the values after the first skip. Only each eighth value is
 // sure to start on a byte.
-func unpackFrom[T any](dst []T, src []byte, skip, width int, unpack func([]T, []byte, int)) {
+func unpackFrom[T byte | uint32](dst []T, src []byte, skip, width int, unpack func([]T, []byte, int)) {
 	src = src[skip/8*width:]
 	if odd := skip % 8; odd != 0 {
 		group := make([]T, min(8, odd+len(dst)))
