@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -123,8 +124,6 @@ func bareCells(values arrow.Array) text.Appender {
 	switch v := values.(type) {
 	case *array.Binary:
 		return func(dst []byte, row int) []byte { return hex.AppendEncode(dst, v.Value(row)) }
-	case *array.Date32:
-		return func(dst []byte, row int) []byte { return appendDate(dst, v.Value(row).ToTime()) }
 	case *array.Time32:
 		unit := v.DataType().(*arrow.Time32Type).Unit.Multiplier()
 		return func(dst []byte, row int) []byte { return appendClock(dst, time.Duration(v.Value(row))*unit) }
@@ -189,20 +188,17 @@ func appendJSONFloat(dst []byte, value float64, bits int) []byte {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return append(dst, "null"...)
 	}
-	start := len(dst)
-	digits, power, _ := bytes.Cut(strconv.AppendFloat(dst, value, 'e', -1, bits)[start:], []byte("e"))
-	exponent, _ := strconv.Atoi(string(power))
-	positional := exponent >= -5 && exponent <= 9
-	if positional {
-		dst = strconv.AppendFloat(dst, value, 'f', -1, bits)
-	} else {
-		dst = append(dst, digits...)
+	least, size := 1e-5, math.Abs(value)
+	if bits == 32 {
+		least = float64(float32(least))
 	}
-	if !bytes.ContainsRune(dst[start:], '.') {
-		dst = append(dst, ".0"...)
-	}
-	if positional {
+	if size == 0 || size >= least && size < 1e10 {
+		if dst = strconv.AppendFloat(dst, value, 'f', -1, bits); value == math.Trunc(value) {
+			dst = append(dst, ".0"...)
+		}
 		return dst
 	}
-	return strconv.AppendInt(append(dst, 'e'), int64(exponent), 10)
+	digits, power, _ := strings.Cut(strconv.FormatFloat(value, 'e', -1, bits), "e")
+	exponent, _ := strconv.Atoi(power)
+	return fmt.Appendf(dst, "%s%se%d", digits, remark(!strings.Contains(digits, "."), ".0"), exponent)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -28,17 +29,47 @@ func (c *call) eachBatch(read readFunc, use func(arrow.RecordBatch) error) error
 	return nil
 }
 
-// printLines prints a JSON object for each row.
+// printLines prints a JSON object for each row, formatting batches in parallel.
 func (c *call) printLines(read readFunc) error {
-	var line []byte
-	return c.eachBatch(read, func(batch arrow.RecordBatch) error {
-		object, err := objects(batch.Schema().Fields(), batch.Columns())
-		for row := 0; row < int(batch.NumRows()) && err == nil; row++ {
-			line = append(object(line[:0], row), '\n')
-			_, err = c.out.Write(line)
+	queue := pipeline.NewQueue[[]byte](pipeline.NewPool(c.options.Threads, c.options.Memory), 1, nil)
+	defer queue.Close()
+	var spare []byte
+	printNext := func() (err error) {
+		if spare, err = queue.Pop(c.ctx); err == nil {
+			_, err = c.out.Write(spare)
 		}
 		return err
+	}
+	err := c.eachBatch(read, func(batch arrow.RecordBatch) error {
+		if !queue.HasRoom(0) {
+			if err := printNext(); err != nil {
+				return err
+			}
+		}
+		lines := spare[:0]
+		spare = nil
+		batch.Retain()
+		queue.Push(pipeline.Job[[]byte]{Skip: batch.Release, Run: func() ([]byte, error) {
+			defer batch.Release()
+			return appendLines(lines, batch)
+		}})
+		return nil
 	})
+	for err == nil && queue.Len() > 0 {
+		err = printNext()
+	}
+	return err
+}
+
+func appendLines(dst []byte, batch arrow.RecordBatch) ([]byte, error) {
+	object, err := objects(batch.Schema().Fields(), batch.Columns())
+	if err != nil {
+		return nil, err
+	}
+	for row := range int(batch.NumRows()) {
+		dst = append(object(dst, row), '\n')
+	}
+	return dst, nil
 }
 
 // printTables prints a table for each part that has rows.
