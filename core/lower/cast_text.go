@@ -2,7 +2,6 @@ package lower
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -38,29 +37,11 @@ func (c caster) castText(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayDa
 }
 
 func (c caster) format(data arrow.ArrayData) (arrow.ArrayData, error) {
-	values := array.MakeFromData(data)
-	defer values.Release()
-	formatter := text.Plain
-	if arrow.IsNested(data.DataType().ID()) {
-		formatter = text.JSON
-	}
-	appendCell, err := formatter(values)
+	offsets, bytes, err := text.Column(c.allocator, data)
 	if err != nil {
 		return nil, err
 	}
-	var bytes []byte
-	validity, offsets := column.ValidityOf(data), make([]int32, data.Len()+1)
-	for row := range data.Len() {
-		if !validity.IsNull(row) {
-			bytes = appendCell(bytes, row)
-		}
-		if len(bytes) > math.MaxInt32 {
-			return nil, column.ErrOverflow
-		}
-		offsets[row+1] = int32(len(bytes))
-	}
-	buffers := []*memory.Buffer{column.Copy(c.allocator, offsets), column.Copy(c.allocator, bytes)}
-	return c.like(data, arrow.BinaryTypes.String, buffers), nil
+	return c.like(data, arrow.BinaryTypes.String, []*memory.Buffer{offsets, bytes}), nil
 }
 
 // spell shows one value in a message.

@@ -1,8 +1,6 @@
 package text
 
 import (
-	"strconv"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -11,7 +9,9 @@ import (
 )
 
 // An Appender adds the text of one cell to dst. One goroutine uses it at a time,
-// while its array is alive. Use [Rows] for whole tables.
+// while its array is alive. Like Arrow's accessors, it panics if the array is
+// invalid, and so it does for a cell of gigabytes. [Column] and [Rows] return
+// errors, and are much faster for many cells.
 type Appender func(dst []byte, row int) []byte
 
 // Plain writes cells without quotes, nested ones as JSON, and nulls as nothing.
@@ -30,7 +30,7 @@ func (st style) appender(values arrow.Array) (Appender, error) {
 		s.reset(rowLimit)
 		c, err := encode(s, values.Data(), row, row+1)
 		if err != nil {
-			return strconv.AppendQuote(dst, "error: "+err.Error())
+			panic(err)
 		}
 		return append(dst, c.row(0)...)
 	}, nil

@@ -243,3 +243,26 @@ func checkJSON(t *testing.T, values arrow.Array, want []json.RawMessage) {
 		}
 	}
 }
+
+func TestColumnGivesEveryCellOrAnError(t *testing.T) {
+	allocator := memory.NewCheckedAllocator(memory.NewGoAllocator())
+	defer allocator.AssertSize(t, 0)
+	values := randomIntegers[int64](1000)
+	offsets, text, err := Column(allocator, fixedArray(t, "int64", values).Data())
+	if err != nil {
+		t.Fatal(err)
+	}
+	written := column.NewArray(column.NewData(arrow.BinaryTypes.String, len(values), 0, []*memory.Buffer{nil, offsets, text}))
+	defer written.Release()
+	for i, value := range values {
+		if got := written.(*array.String).Value(i); got != strconv.FormatInt(value, 10) {
+			t.Fatalf("got %q, want %d", got, value)
+		}
+	}
+
+	plain := memory.NewGoAllocator()
+	invalid := column.NewData(arrow.BinaryTypes.String, 1, 0, []*memory.Buffer{nil, column.Copy(plain, []int32{1, 0}), column.Copy(plain, []byte("a"))})
+	if _, _, err := Column(allocator, invalid); err == nil {
+		t.Error("offsets that fall gave no error")
+	}
+}

@@ -81,10 +81,7 @@ func (r *Rows) Fill(b *Buffer, batch arrow.RecordBatch, from, to int) (int, erro
 }
 
 func (r *Rows) appendBlock(b *Buffer, batch arrow.RecordBatch, from, to int) error {
-	rows, limit := to-from, blockLimit
-	if rows == 1 {
-		limit = rowLimit
-	}
+	rows, limit := to-from, limitFor(to-from)
 	b.groups.reset(limit)
 	parts, err := r.parts(b, batch, from, to)
 	if err != nil {

@@ -32,11 +32,18 @@ func packedCells(offsets []uint32, bytes []byte) cells {
 var errTooLong = fmt.Errorf("a row of text over %d MB is %w", core.MaxValueBytes/1_000_000, core.ErrLimit)
 
 // Scratch space is bounded. A block of rows that needs more is written in
-// halves; a single row may have all that a span can address.
+// pieces; a single row may have all that a span can address.
 const (
 	blockLimit = 32 << 20
 	rowLimit   = math.MaxInt32
 )
+
+func limitFor(rows int) int {
+	if rows == 1 {
+		return rowLimit
+	}
+	return blockLimit
+}
 
 // tailRoom is kept after the bytes, for the text of a null.
 const tailRoom = len("null")

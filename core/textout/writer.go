@@ -54,7 +54,11 @@ var errEnded = errors.New("the writer is finished or closed")
 
 // NewWriter writes nothing until it is first used.
 func NewWriter(w io.Writer, env core.Env, schema *arrow.Schema, rows *text.Rows, frame Frame) *Writer {
-	const jobsPerThread, smallWrite = 2, 32 << 10
+	const smallWrite, largeJob = 32 << 10, 4 << 20
+	jobsPerThread := 2
+	if jobBytes(schema.NumFields()) > largeJob {
+		jobsPerThread = 1
+	}
 	env = env.WithDefaults()
 	return &Writer{
 		env: env, sink: bufio.NewWriterSize(w, smallWrite), schema: schema, rows: rows, frame: frame,
