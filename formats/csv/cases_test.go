@@ -1,0 +1,27 @@
+package csv
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/testcases"
+)
+
+func TestCases(t *testing.T) {
+	for _, c := range testcases.Load(t, "../..") {
+		if strings.Contains(c.FileName, ".json") {
+			continue
+		}
+		t.Run(c.Name, func(t *testing.T) {
+			r := reading{format: Format{Tabs: filepath.Ext(c.FileName) == ".tsv"}, flags: strings.TrimPrefix(strings.Join(c.Args, "="), "--")}
+			content := string(c.Input(t))
+			for _, r.stream = range []bool{false, true} {
+				r.scan = core.Scan{Guess: true}
+				got := r.read(t, content)
+				check(t, c.Check(got.schema, got.batches, got.err))
+			}
+		})
+	}
+}
