@@ -36,7 +36,7 @@ func (b *Builder) appendTyped(cells *Cells) error {
 	var v value
 	for row := 0; row < len(cells.Spans); row++ {
 		b.usual.sawEmpty = false
-		row = b.convertUsual(cells, row, out)
+		row = b.usual.convert(b.plan.Field.Type, cells, row, out)
 		sawNull = sawNull || b.usual.sawEmpty
 		if row == len(cells.Spans) {
 			break
@@ -56,22 +56,6 @@ func (b *Builder) appendTyped(cells *Cells) error {
 		b.valid.appendFilled(cells.Spans, nil)
 	}
 	return nil
-}
-
-func (b *Builder) convertUsual(cells *Cells, row int, out []byte) int {
-	switch t := b.plan.Field.Type.(type) {
-	case *arrow.Int64Type:
-		return b.usual.integers(cells, row, column.Cast[int64](out))
-	case *arrow.Float64Type:
-		return b.usual.numbers(cells, row, numberSink{floats: column.Cast[float64](out)})
-	case *arrow.Date32Type:
-		return b.usual.dates(cells, row, column.Cast[int32](out))
-	case *arrow.Decimal128Type:
-		return b.usual.numbers(cells, row, numberSink{decimals: column.Cast[[2]uint64](out), precision: t.Precision, scale: t.Scale})
-	case arrow.TemporalWithUnit:
-		return b.usual.moments(cells, row, column.Cast[int64](out), t.TimeUnit())
-	}
-	return b.usual.bools(cells, row, out)
 }
 
 // convertUnusual reads a cell into v, and unless it is null, into its slot.

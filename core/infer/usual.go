@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -24,6 +25,9 @@ type usual struct {
 	// sawEmpty is set by a loop that has passed an empty cell.
 	sawEmpty  bool
 	respelled [32]byte
+	// layout is the one that the moment kernels were last given.
+	layout       *[1]momentShape
+	layoutsTried int
 }
 
 var tens = [...]uint64{
@@ -75,17 +79,45 @@ func (f facts) provenOrder() text.DateOrder {
 
 // skip passes the usual cells without converting them.
 func (u *usual) skip(cells *Cells, row int) int {
+	var t arrow.DataType = arrow.FixedWidthTypes.Boolean
 	switch {
 	case u.any(fraction):
-		return u.numbers(cells, row, numberSink{})
+		t = arrow.PrimitiveTypes.Float64
 	case u.any(isNumber):
-		return u.integers(cells, row, nil)
+		t = arrow.PrimitiveTypes.Int64
 	case u.any(isTimestamp | isZoned | isTime):
-		return u.moments(cells, row, nil, arrow.Microsecond)
+		t = arrow.FixedWidthTypes.Timestamp_us
 	case u.any(isDate):
-		return u.dates(cells, row, nil)
+		t = arrow.FixedWidthTypes.Date32
 	}
-	return u.bools(cells, row, nil)
+	return u.convert(t, cells, row, nil)
+}
+
+// convert runs the loops of a type that has them.
+func (u *usual) convert(t arrow.DataType, cells *Cells, row int, out []byte) int {
+	switch t := t.(type) {
+	case *arrow.Int64Type:
+		return alternate(cells, row,
+			func(row int) int { return u.vectorNumbers(integerKernel, cells, row, out) },
+			func(row int) int { return u.integers(cells, row, column.Cast[int64](out)) })
+	case *arrow.Float64Type:
+		return alternate(cells, row,
+			func(row int) int { return u.vectorNumbers(floatKernel, cells, row, out) },
+			func(row int) int { return u.numbers(cells, row, numberSink{floats: column.Cast[float64](out)}) })
+	case *arrow.Date32Type:
+		return alternate(cells, row,
+			func(row int) int { return u.vectorMoments(dateKernel, cells, row, out) },
+			func(row int) int { return u.dates(cells, row, column.Cast[int32](out)) })
+	case *arrow.Decimal128Type:
+		return u.numbers(cells, row, numberSink{decimals: column.Cast[[2]uint64](out), precision: t.Precision, scale: t.Scale})
+	case arrow.TemporalWithUnit:
+		twin := func(row int) int { return u.moments(cells, row, column.Cast[int64](out), t.TimeUnit()) }
+		if t.TimeUnit() != arrow.Microsecond {
+			return twin(row)
+		}
+		return alternate(cells, row, func(row int) int { return u.vectorMoments(timestampKernel, cells, row, out) }, twin)
+	}
+	return u.bools(cells, row, out)
 }
 
 func (u *usual) bools(cells *Cells, row int, out []byte) int {

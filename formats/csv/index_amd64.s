@@ -57,9 +57,10 @@ block:
 	SHLQ      $0x20, R12
 	ORQ       R12, R11
 	ORQ       R9, R10
-	ORQ       24(AX), R11
 	ORQ       40(AX), R11
 	JNZ       quotes
+	CMPQ      24(AX), $0x00
+	JNE       quoted
 	MOVQ      R10, R11
 	SHRQ      $0x3f, R11
 	MOVQ      R11, 32(AX)
@@ -140,12 +141,14 @@ separators:
 	BLSRQ  R10, R10
 	LEAQ   24(R9), R9
 	JNZ    separators
-	ADDQ   $0x40, DX
 	CMPQ   88(AX), $0x00
 	JNE    done
-	MOVQ   to+24(FP), R9
-	CMPQ   DX, R9
-	JLT    block
+
+next:
+	ADDQ $0x40, DX
+	MOVQ to+24(FP), R9
+	CMPQ DX, R9
+	JLT  block
 
 done:
 	MOVQ      SI, 48(AX)
@@ -154,6 +157,13 @@ done:
 	ORQ       CX, 80(AX)
 	VZEROUPPER
 	RET
+
+quoted:
+	ORQ  R9, 72(AX)
+	MOVQ R10, R9
+	SHRQ $0x3f, R9
+	MOVQ R9, 32(AX)
+	JMP  next
 
 quotes:
 	VPCMPEQB   Y0, Y3, Y8

@@ -66,17 +66,19 @@ func (k kernel) generate() {
 	VPOR(k.high, allBytes, allBytes)
 	ends, separators, special := k.match(lf, cr), k.match(delimiter), k.match(quote, escape)
 	ORQ(ends, separators)
-	ORQ(k.field(insideField), special)
 	ORQ(k.field(closedField), special)
 	JNZ(LabelRef("quotes"))
+	CMPQ(k.field(insideField), Imm(0))
+	JNE(LabelRef("quoted"))
 	k.carry(separators, mayOpenField)
 
 	Label("emit")
 	k.emitBreaks(ends, separators)
 	k.emitSeparators(separators)
-	ADDQ(Imm(64), k.position)
 	CMPQ(k.field(irregularField), Imm(0))
 	JNE(LabelRef("done"))
+	Label("next")
+	ADDQ(Imm(64), k.position)
 	CMPQ(k.position, Load(Param("to"), GP64()))
 	JLT(LabelRef("block"))
 
@@ -88,6 +90,11 @@ func (k kernel) generate() {
 	ORQ(nonASCII, k.field(nonASCIIField))
 	VZEROUPPER()
 	RET()
+
+	Label("quoted")
+	ORQ(ends, k.field(quotedBreaksField))
+	k.carry(separators, mayOpenField)
+	JMP(LabelRef("next"))
 
 	Label("quotes")
 	k.maskQuoted(ends, separators, quote, escape)

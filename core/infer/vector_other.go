@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package infer
+
+func hasVectors() bool { return false }
+
+func (*usual) runKernel(_ kernel, _ *Cells, row int, _, _ []byte) int { return row }
