@@ -175,11 +175,12 @@ func (f *file) settle(ctx context.Context, columns []int) error {
 	return nil
 }
 
-// learn keeps a table that has seen every row of the columns.
+// learn takes from a table the columns of which it has seen every row. Another
+// reader may have completed others meanwhile.
 func (f *file) learn(table *infer.Table, columns []int) {
-	f.known = table
+	f.known = f.known.Clone()
 	for _, column := range columns {
-		f.complete[column] = true
+		f.known.Columns[column], f.complete[column] = table.Columns[column], true
 	}
 }
 

@@ -39,7 +39,7 @@ type pass struct {
 
 func (f *file) newPass(t *task, from place, limit int64) *pass {
 	p := &pass{
-		file: f, task: t, queue: pipeline.NewQueue(f.env.Pool, 2, (*chunk).release), rowsLeft: unknown,
+		file: f, task: t, rowsLeft: unknown,
 		at: from, planned: from.offset, multiline: f.multiline, exhausted: f.empty,
 	}
 	if limit > 0 {
@@ -58,6 +58,12 @@ func (f *file) newPass(t *task, from place, limit int64) *pass {
 		p.chunkBytes = int64(l.chunkBytes)
 	}
 	p.chunkBytes = max(p.chunkBytes, 1)
+	// Large jobs run long enough to hide the wait for the next, and are dear to hold.
+	perThread := 2
+	if p.jobBytes > 8<<20 {
+		perThread = 1
+	}
+	p.queue = pipeline.NewQueue(f.env.Pool, perThread, (*chunk).release)
 	return p
 }
 
