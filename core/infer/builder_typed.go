@@ -47,6 +47,7 @@ func (b *Builder) appendTyped(cells *Cells) error {
 		}
 		if v.any(isNullWord) {
 			clear(slot)
+			cells.emptyRepeats(row)
 			cells.empty(row)
 			sawNull = true
 		}

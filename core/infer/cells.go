@@ -54,6 +54,23 @@ func (c *Cells) isQuoted(row int) bool { return c.Quoted != nil && c.Quoted(row)
 
 func (c *Cells) empty(row int) { c.Spans[row].End = c.Spans[row].Start }
 
+// emptyRepeats empties the later cells that repeat a short word for null, so that
+// the fast loops need not stop at each.
+func (c *Cells) emptyRepeats(row int) {
+	length := uint32(len(c.At(row)))
+	if length > 8 {
+		return
+	}
+	word := lastBytes(load(c.Text, c.Spans[row].Start), length)
+	for later := row + 1; later < len(c.Spans); later++ {
+		span := &c.Spans[later]
+		same := bit(lastBytes(load(c.Text, span.Start), length) == word) & bit(span.End-span.Start == length)
+		if c.Quoted == nil || same == 0 || !c.Quoted(later) {
+			span.End -= same * length
+		}
+	}
+}
+
 // Rules say how a file spells its values. The zero value leaves all to evidence.
 type Rules struct {
 	// Nulls, unless nil, are the words for null in every column, in place of the

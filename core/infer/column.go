@@ -65,6 +65,9 @@ func (c *Column) Observe(cells *Cells, rules *Rules) {
 			}
 			usual = usualOf(c.facts)
 		}
+		if v.any(isNullWord) {
+			cells.emptyRepeats(row)
+		}
 	}
 }
 

@@ -47,14 +47,14 @@ func randomValue(random *rand.Rand, kind, size int) string {
 	sign := []string{"", "", "-"}[random.IntN(3)]
 	moment := time.Unix(random.Int64N(int64(size)*5e8)-int64(size)*2e8, random.Int64N(1e9)).UTC()
 	layouts := []string{
-		time.DateOnly, "02.01.2006", "01/02/2006", "1/2/2006", "2006/01/02", "2 Jan 2006", time.DateTime, time.RFC3339, "15:04:05.999",
+		time.DateOnly, "02.01.2006", "01/02/2006", "1/2/2006", "2006/01/02", "02 Jan 2006", time.DateTime, time.RFC3339, "15:04:05.999",
 		"2006-01-02T15:04:05.000", "2006-01-02 15:04:05.000000Z", "02/01/2006 15:04", "1/2/2006 15:04:05", "2006-01-02T15:04:05.999999999",
 	}
 	switch kind %= 4 + len(layouts); kind {
 	case 0:
-		return sign + digits(size)
+		return sign + digits(size) + strings.Repeat(digits(4), size/19)
 	case 1, 2:
-		return sign + digits(size/2+1) + ".,"[kind-1:kind] + "0"[random.IntN(2):] + digits(size/2+1)
+		return sign + digits(size*2/3+1) + ".,"[kind-1:kind] + "0"[random.IntN(2):] + digits(size*2/3+1)
 	case 3:
 		return strconv.FormatFloat(random.NormFloat64(), 'g', -1, 64)
 	}
@@ -136,7 +136,7 @@ func checkValues(t *testing.T, plan *Plan, rules *Rules, values []string) {
 
 // holds asks the standard library about numbers, and package text about the rest.
 func holds(built arrow.Array, row int, plan *Plan, value string) bool {
-	number := strings.NewReplacer(string(otherMark(plan.mark)), "", ",", ".", " ", "", "'", "").Replace(value)
+	number := strings.NewReplacer(string(otherMark(plan.mark)), "", ",", ".", " ", "", "'", "", "\u00a0", "", "\u202f", "").Replace(value)
 	switch built := built.(type) {
 	case *array.String:
 		return built.Value(row) == value

@@ -166,7 +166,7 @@ func (p *Plan) statedFacts() facts {
 			f.traits |= isZoned
 		}
 	default:
-		f = f.with(facts{isNumber | fraction | floatSpelling | beyondFloat, maxDigits, maxDigits})
+		f = f.with(facts{isNumber | fraction | floatSpelling | beyondInt | beyondFloat, maxDigits, maxDigits})
 	}
 	return f
 }

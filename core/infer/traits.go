@@ -25,11 +25,10 @@ const (
 	beyondInt     // an integer that int64 does not hold
 	beyondFloat   // would be rounded by float64
 	notFinite     // NaN or infinity
-	bareExponent  // 12E3, as likely a code
-	floatSpelling // a decimal mark or a signed exponent, which shows that it is not
 	grouped       // has thousands marks
+	bareExponent  // 12E3, as likely a code
 	spaced        // 1 250 or 1'250, as likely a telephone number
-	spacedAmount  // 1 250,50, which shows that it is not
+	floatSpelling // a decimal mark or a signed exponent, which shows that those are numbers
 
 	needsPoint  // a number only if the decimal mark is a point
 	needsComma  // a number only if it is a comma
@@ -105,7 +104,7 @@ func (f facts) dataType() arrow.DataType {
 }
 
 func (f facts) looksLikeCodes() bool {
-	return f.any(bareExponent) && !f.any(floatSpelling) || f.any(spaced) && !f.any(spacedAmount)
+	return f.any(bareExponent|spaced) && !f.any(floatSpelling)
 }
 
 func (f facts) numberType() arrow.DataType {

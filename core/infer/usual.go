@@ -81,7 +81,7 @@ func (f facts) provenOrder() text.DateOrder {
 func (u *usual) skip(cells *Cells, row int) int {
 	var t arrow.DataType = arrow.FixedWidthTypes.Boolean
 	switch {
-	case u.any(fraction):
+	case u.any(fraction | beyondInt):
 		t = arrow.PrimitiveTypes.Float64
 	case u.any(isNumber):
 		t = arrow.PrimitiveTypes.Int64

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"encoding/binary"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -45,8 +46,8 @@ func (u *usual) otherDate(cell []byte) (int32, bool) {
 	return int32(m.Days), ok && momentTraits(m)&^beyondNanos == isDate
 }
 
-// respell writes a leading 31.01.2024, 1/31/2024 or 2024/01/31 as an ISO date,
-// which is much quicker to read. It returns the length of what it replaced, or -1.
+// respell writes a leading 31.01.2024, 1/31/2024, 2024/01/31 or 31 Jan 2024 as an
+// ISO date, which is much quicker to read. It returns the length of what it replaced, or -1.
 func (u *usual) respell(iso *[10]byte, cell []byte) int {
 	if len(cell) < len("1/1/2024") {
 		return -1
@@ -55,6 +56,8 @@ func (u *usual) respell(iso *[10]byte, cell []byte) int {
 	var year, month, day uint64
 	if cell[4] == '/' && cell[7] == '/' {
 		year, month, day = word, word>>40, load(cell, 8)
+	} else if month = namedMonth(cell); month != 0 {
+		year, day, length = load(cell, 7), word, len("31 Jan 2024")
 	} else {
 		first, firstLength := twoDigits(word)
 		separator := cell[firstLength]
@@ -70,6 +73,19 @@ func (u *usual) respell(iso *[10]byte, cell []byte) int {
 	binary.LittleEndian.PutUint64(iso[:], year&0xffffffff|'-'<<32|month&0xffff<<40|'-'<<56)
 	binary.LittleEndian.PutUint16(iso[8:], uint16(day))
 	return length
+}
+
+// namedMonth returns the two digits of the month in 31 Jan 2024 or 31-Jan-2024, or zero.
+func namedMonth(cell []byte) uint64 {
+	if cell[2] != cell[6] || cell[2] != ' ' && cell[2] != '-' {
+		return 0
+	}
+	at := strings.Index("JanFebMarAprMayJunJulAugSepOctNovDec", string(cell[3:6]))
+	if at%3 != 0 {
+		return 0
+	}
+	month := uint64(at/3 + 1)
+	return '0' + month/10 | ('0'+month%10)<<8
 }
 
 // twoDigits returns the first two bytes of a word, or a zero and its first byte

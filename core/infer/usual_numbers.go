@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-
-	"github.com/rugo/rugo/core/text"
 )
 
 // Words with one byte in all eight places.
@@ -165,76 +163,4 @@ func (u *usual) shortFloats(cells *Cells, row int, out []float64) int {
 	}
 	u.sawEmpty = u.sawEmpty || int32(lengths) < 0
 	return row
-}
-
-// longNumber converts one cell, if it is usual.
-func (u *usual) longNumber(cells *Cells, row int, out *numberSink) bool {
-	cell := cells.At(row)
-	var n text.Number
-	if len(cell) == 0 {
-		u.sawEmpty = true
-	} else if n = u.scanLong(cells.Text, cells.Spans[row]); n.Digits < 0 {
-		return false
-	}
-	if out.decimals != nil {
-		words, fits := n.Decimal(cell, out.precision, out.scale)
-		out.decimals[row] = [2]uint64(words[:2])
-		if !fits {
-			return false
-		}
-	}
-	if out.floats != nil || n.Digits > floatDigits && !u.any(beyondFloat) {
-		value, fits := n.Float64(cell)
-		if out.floats != nil {
-			out.floats[row] = value
-		}
-		return fits
-	}
-	return true
-}
-
-// scanLong reads digits with at most one decimal mark. It gives negative Digits
-// for a cell that is not usual.
-func (u *usual) scanLong(bytes []byte, span Span) text.Number {
-	unusual := text.Number{Digits: -1}
-	negative := bit(bytes[span.Start] == '-')
-	start := span.Start + negative
-	length := span.End - start
-	whole := uint32(bits.TrailingZeros64(nonDigits(load(bytes, start)^zeros))) >> 3
-	for at := uint32(8); whole == at && at < 24; at += 8 {
-		whole += uint32(bits.TrailingZeros64(nonDigits(load(bytes, start+at)^zeros))) >> 3
-	}
-	whole = min(whole, length)
-	if whole-1 >= uint32(wordDigits) || whole > 1 && bytes[start] == '0' || !u.any(isNumber) {
-		return unusual
-	}
-	n := text.Number{Form: text.Form(negative) * text.Negative}
-	n.Mantissa, _ = digitRun(bytes, start, whole)
-	if n.Mantissa == 0 {
-		whole, start, length = 0, start+1, length-1
-	}
-	if whole > uint32(u.digits) || whole == length && n.Mantissa >= math.MaxInt64 {
-		return unusual
-	}
-	if n.Digits = int32(whole); whole == length {
-		return n
-	}
-	scale := length - whole - 1
-	if scale-1 >= uint32(u.scale) || whole+scale > uint32(wordDigits) || bytes[start+whole] != u.mark {
-		return unusual
-	}
-	part, ok := digitRun(bytes, start+whole+1, scale)
-	if !ok {
-		return unusual
-	}
-	n.Mantissa, n.Digits, n.Scale, n.Form = n.Mantissa*tens[scale]+part, int32(whole+scale), int32(scale), n.Form|text.Point
-	if whole == 0 {
-		n.Digits = countDigits(part)
-	}
-	return n
-}
-
-func countDigits(value uint64) int32 {
-	guess := bits.Len64(value) * 1233 >> 12
-	return int32(guess) + int32(bit(value >= tens[guess]))
 }

@@ -3,6 +3,7 @@ package infer
 import (
 	"bytes"
 	"net/netip"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -70,16 +71,33 @@ func (r *Rules) readNumber(v *value) bool {
 // scanNumber reads v's text with the given decimal mark and any thousands mark.
 func scanNumber(v *value, decimal byte) (spelling traits, ok bool) {
 	v.number, ok = text.ScanNumber(v.text, text.Marks{Decimal: decimal, Thousands: otherMark(decimal)})
-	if i := bytes.IndexAny(v.text[:min(len(v.text), len("-123 "))], " '"); !ok && i > 0 {
-		v.number, ok = text.ScanNumber(v.text, text.Marks{Decimal: decimal, Thousands: v.text[i]})
-		if spelling = spaced; v.number.Form&text.Point != 0 {
-			spelling |= spacedAmount
-		}
+	if !ok {
+		spelling, ok = spaced, scanSpaced(v, decimal)
 	}
 	if v.number.Form&text.Grouped != 0 {
 		return spelling | grouped, ok && v.number.Form&text.Exponent == 0
 	}
 	return spelling, ok
+}
+
+// scanSpaced reads a number whose thousands are parted by spaces or apostrophes.
+func scanSpaced(v *value, decimal byte) (ok bool) {
+	cell := v.text
+	at := int(bit(cell[0] == '-'))
+	for at < len(cell) && cell[at]-'0' <= 9 {
+		at++
+	}
+	if at == 0 || at > len("-123") || at == len(cell) {
+		return false
+	}
+	mark := cell[at]
+	if space, size := utf8.DecodeRune(cell[at:]); space == '\u00a0' || space == '\u202f' {
+		cell, mark = bytes.ReplaceAll(cell, cell[at:at+size], []byte{' '}), ' '
+	}
+	if mark == ' ' || mark == '\'' {
+		v.number, ok = text.ScanNumber(cell, text.Marks{Decimal: decimal, Thousands: mark})
+	}
+	return ok
 }
 
 func otherMark(mark byte) byte { return '.' + ',' - mark }

@@ -40,14 +40,9 @@ func alternate(cells *Cells, row int, vector func(row int) int, twin func(row in
 	return row
 }
 
-// numberShape has what the number kernels allow, in each of four lanes.
-type numberShape struct{ digits, places, mark [4]uint64 }
-
-func lanes(value uint64) [4]uint64 { return [4]uint64{value, value, value, value} }
-
-func (u *usual) numberShape() numberShape {
-	return numberShape{lanes(uint64(min(u.digits, floatDigits))), lanes(uint64(u.scale) + 1), lanes(uint64(u.mark^'0') * ones)}
-}
+// numberShape has the most digits that the number kernels allow before the mark,
+// the most bytes from the mark on, and the mark itself XORed with a zero digit.
+type numberShape struct{ digits, places, mark uint64 }
 
 // momentShape is one layout of dates or timestamps, for the moment kernels.
 type momentShape struct {
@@ -59,8 +54,8 @@ type momentShape struct {
 // byte is at most its leeway, and picks says where the digits are.
 type template struct{ text, leeway, picks [2][16]byte }
 
-// layout marks the digits of a cell by letters, and fields lists the letters in
-// the order that the kernel wants.
+// set takes a layout that has letters for digits, and those letters in the order
+// that the kernel wants.
 func (t *template) set(layout []byte, fields string) {
 	var used [16]bool
 	for i := range 16 {
@@ -110,7 +105,8 @@ func (s *momentShape) set(cell []byte, u *usual) bool {
 		}
 		s.clock.set(layout, "hhmmss__ffffff")
 	}
-	s.length = lanes(uint64(len(cell)))
+	length := uint64(len(cell))
+	s.length = [4]uint64{length, length, length, length}
 	s.date.set(date, "yyyymmdd")
 	return u.any(class)
 }
@@ -134,7 +130,7 @@ func (u *usual) vectorNumbers(k kernel, cells *Cells, row int, out []byte) int {
 	if !hasVectors() || !u.any(isNumber) {
 		return row
 	}
-	shape := [1]numberShape{u.numberShape()}
+	shape := [1]numberShape{{uint64(min(u.digits, floatDigits)), uint64(u.scale) + 1, uint64(u.mark^'0') * ones}}
 	return u.runKernel(k, cells, row, out, column.Cast[byte](shape[:]))
 }
 

@@ -20,76 +20,77 @@ TEXT ·integersAVX2(SB), NOSPLIT, $0-57
 	SUBQ         $0x04, DX
 
 group:
-	CMPQ        DI, DX
-	JGT         done
-	VMOVDQU     (CX)(DI*8), Y2
-	VPAND       constant0<>+0(SB), Y2, Y3
-	VPCMPGTQ    Y1, Y3, Y4
-	VPTEST      Y4, Y4
-	JNZ         done
-	VPSRLQ      $0x20, Y2, Y2
-	VPSUBQ      Y3, Y2, Y2
-	VPCMPEQQ    constant1<>+0(SB), Y2, Y3
-	MOVL        (CX)(DI*8), R8
-	MOVL        8(CX)(DI*8), R9
-	MOVL        16(CX)(DI*8), R10
-	MOVL        24(CX)(DI*8), R11
-	VPADDQ      constant2<>+0(SB), Y2, Y7
-	VPSRLQ      $0x05, Y7, Y7
-	VPOR        Y7, Y4, Y4
-	VMOVDQU     (AX)(R8*1), X5
-	VINSERTI128 $0x01, (AX)(R10*1), Y5, Y5
-	VMOVDQU     (AX)(R9*1), X6
-	VINSERTI128 $0x01, (AX)(R11*1), Y6, Y6
-	VPXOR       constant3<>+0(SB), Y5, Y7
-	VPXOR       constant3<>+0(SB), Y6, Y8
-	VPUNPCKLQDQ Y8, Y7, Y9
-	VPAND       constant4<>+0(SB), Y9, Y10
-	VPCMPEQQ    constant5<>+0(SB), Y10, Y10
-	VPCMPGTQ    constant6<>+0(SB), Y2, Y11
-	VPAND       Y11, Y10, Y10
-	VPAND       constant7<>+0(SB), Y10, Y11
-	VPSRLVQ     Y11, Y9, Y9
-	VPAND       constant4<>+0(SB), Y9, Y9
-	VPCMPEQQ    constant1<>+0(SB), Y9, Y9
-	VPAND       constant4<>+0(SB), Y10, Y11
-	VPSHUFB     constant1<>+0(SB), Y2, Y12
-	VPSHUFB     constant8<>+0(SB), Y2, Y13
-	VPUNPCKLQDQ constant1<>+0(SB), Y11, Y14
-	VPUNPCKHQDQ constant1<>+0(SB), Y11, Y11
-	VPANDN      Y7, Y14, Y7
-	VPADDB      constant9<>+0(SB), Y12, Y12
-	VPSHUFB     Y12, Y7, Y7
-	VPANDN      Y8, Y11, Y8
-	VPADDB      constant9<>+0(SB), Y13, Y11
-	VPSHUFB     Y11, Y8, Y8
-	VPADDQ      Y10, Y2, Y2
-	VPMAXUB     Y8, Y7, Y11
-	VPSUBUSB    constant10<>+0(SB), Y11, Y11
-	VPOR        Y11, Y4, Y4
-	VPCMPGTQ    constant6<>+0(SB), Y2, Y11
-	VPAND       Y11, Y9, Y11
-	VPOR        Y11, Y4, Y4
-	VPADDQ      Y9, Y2, Y2
-	VPCMPGTQ    (SI), Y2, Y2
-	VPOR        Y2, Y4, Y4
-	VPTEST      Y4, Y4
-	JNZ         done
-	VPOR        Y3, Y0, Y0
-	TESTQ       BX, BX
-	JZ          next
-	VPMADDUBSW  constant11<>+0(SB), Y7, Y2
-	VPMADDWD    constant12<>+0(SB), Y2, Y2
-	VPMADDUBSW  constant11<>+0(SB), Y8, Y3
-	VPMADDWD    constant12<>+0(SB), Y3, Y3
-	VPACKUSDW   Y3, Y2, Y2
-	VPMADDWD    constant13<>+0(SB), Y2, Y2
-	VPMULUDQ    constant14<>+0(SB), Y2, Y3
-	VPSRLQ      $0x20, Y2, Y2
-	VPADDQ      Y2, Y3, Y2
-	VPXOR       Y10, Y2, Y2
-	VPSUBQ      Y10, Y2, Y2
-	VMOVDQU     Y2, (BX)(DI*8)
+	CMPQ         DI, DX
+	JGT          done
+	VMOVDQU      (CX)(DI*8), Y2
+	VPAND        constant0<>+0(SB), Y2, Y3
+	VPCMPGTQ     Y1, Y3, Y4
+	VPTEST       Y4, Y4
+	JNZ          done
+	VPSRLQ       $0x20, Y2, Y2
+	VPSUBQ       Y3, Y2, Y2
+	VPCMPEQQ     constant1<>+0(SB), Y2, Y3
+	MOVL         (CX)(DI*8), R8
+	MOVL         8(CX)(DI*8), R9
+	MOVL         16(CX)(DI*8), R10
+	MOVL         24(CX)(DI*8), R11
+	VPADDQ       constant2<>+0(SB), Y2, Y7
+	VPSRLQ       $0x05, Y7, Y7
+	VPOR         Y7, Y4, Y4
+	VMOVDQU      (AX)(R8*1), X5
+	VINSERTI128  $0x01, (AX)(R10*1), Y5, Y5
+	VMOVDQU      (AX)(R9*1), X6
+	VINSERTI128  $0x01, (AX)(R11*1), Y6, Y6
+	VPXOR        constant3<>+0(SB), Y5, Y7
+	VPXOR        constant3<>+0(SB), Y6, Y8
+	VPUNPCKLQDQ  Y8, Y7, Y9
+	VPAND        constant4<>+0(SB), Y9, Y10
+	VPCMPEQQ     constant5<>+0(SB), Y10, Y10
+	VPCMPGTQ     constant6<>+0(SB), Y2, Y11
+	VPAND        Y11, Y10, Y10
+	VPAND        constant7<>+0(SB), Y10, Y11
+	VPSRLVQ      Y11, Y9, Y9
+	VPAND        constant4<>+0(SB), Y9, Y9
+	VPCMPEQQ     constant1<>+0(SB), Y9, Y9
+	VPAND        constant4<>+0(SB), Y10, Y11
+	VPSHUFB      constant1<>+0(SB), Y2, Y12
+	VPSHUFB      constant8<>+0(SB), Y2, Y13
+	VPUNPCKLQDQ  constant1<>+0(SB), Y11, Y14
+	VPUNPCKHQDQ  constant1<>+0(SB), Y11, Y11
+	VPANDN       Y7, Y14, Y7
+	VPADDB       constant9<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y7, Y7
+	VPANDN       Y8, Y11, Y8
+	VPADDB       constant9<>+0(SB), Y13, Y11
+	VPSHUFB      Y11, Y8, Y8
+	VPADDQ       Y10, Y2, Y2
+	VPMAXUB      Y8, Y7, Y11
+	VPSUBUSB     constant10<>+0(SB), Y11, Y11
+	VPOR         Y11, Y4, Y4
+	VPCMPGTQ     constant6<>+0(SB), Y2, Y11
+	VPAND        Y11, Y9, Y11
+	VPOR         Y11, Y4, Y4
+	VPADDQ       Y9, Y2, Y2
+	VPBROADCASTQ (SI), Y9
+	VPCMPGTQ     Y9, Y2, Y2
+	VPOR         Y2, Y4, Y4
+	VPTEST       Y4, Y4
+	JNZ          done
+	VPOR         Y3, Y0, Y0
+	TESTQ        BX, BX
+	JZ           next
+	VPMADDUBSW   constant11<>+0(SB), Y7, Y2
+	VPMADDWD     constant12<>+0(SB), Y2, Y2
+	VPMADDUBSW   constant11<>+0(SB), Y8, Y3
+	VPMADDWD     constant12<>+0(SB), Y3, Y3
+	VPACKUSDW    Y3, Y2, Y2
+	VPMADDWD     constant13<>+0(SB), Y2, Y2
+	VPMULUDQ     constant14<>+0(SB), Y2, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPXOR        Y10, Y2, Y2
+	VPSUBQ       Y10, Y2, Y2
+	VMOVDQU      Y2, (BX)(DI*8)
 
 next:
 	ADDQ $0x04, DI
@@ -209,114 +210,118 @@ TEXT ·floatsAVX2(SB), NOSPLIT, $0-57
 	SUBQ         $0x04, DX
 
 group:
-	CMPQ        DI, DX
-	JGT         done
-	VMOVDQU     (CX)(DI*8), Y2
-	VPAND       constant0<>+0(SB), Y2, Y3
-	VPCMPGTQ    Y1, Y3, Y4
-	VPTEST      Y4, Y4
-	JNZ         done
-	VPSRLQ      $0x20, Y2, Y2
-	VPSUBQ      Y3, Y2, Y2
-	VPCMPEQQ    constant1<>+0(SB), Y2, Y3
-	MOVL        (CX)(DI*8), R8
-	MOVL        8(CX)(DI*8), R9
-	MOVL        16(CX)(DI*8), R10
-	MOVL        24(CX)(DI*8), R11
-	VPADDQ      constant2<>+0(SB), Y2, Y7
-	VPSRLQ      $0x05, Y7, Y7
-	VPOR        Y7, Y4, Y4
-	VMOVDQU     (AX)(R8*1), X5
-	VINSERTI128 $0x01, (AX)(R10*1), Y5, Y5
-	VMOVDQU     (AX)(R9*1), X6
-	VINSERTI128 $0x01, (AX)(R11*1), Y6, Y6
-	VPXOR       constant3<>+0(SB), Y5, Y7
-	VPXOR       constant3<>+0(SB), Y6, Y8
-	VPUNPCKLQDQ Y8, Y7, Y9
-	VPAND       constant4<>+0(SB), Y9, Y10
-	VPCMPEQQ    constant5<>+0(SB), Y10, Y10
-	VPCMPGTQ    constant6<>+0(SB), Y2, Y11
-	VPAND       Y11, Y10, Y10
-	VPAND       constant7<>+0(SB), Y10, Y11
-	VPSRLVQ     Y11, Y9, Y9
-	VPAND       constant4<>+0(SB), Y9, Y9
-	VPCMPEQQ    constant1<>+0(SB), Y9, Y9
-	VPAND       constant4<>+0(SB), Y10, Y11
-	VPSHUFB     constant1<>+0(SB), Y2, Y12
-	VPSHUFB     constant8<>+0(SB), Y2, Y13
-	VPUNPCKLQDQ constant1<>+0(SB), Y11, Y14
-	VPUNPCKHQDQ constant1<>+0(SB), Y11, Y11
-	VPANDN      Y7, Y14, Y7
-	VPADDB      constant9<>+0(SB), Y12, Y12
-	VPSHUFB     Y12, Y7, Y7
-	VPANDN      Y8, Y11, Y8
-	VPADDB      constant9<>+0(SB), Y13, Y11
-	VPSHUFB     Y11, Y8, Y8
-	VPADDQ      Y10, Y2, Y2
-	VMOVDQU     constant15<>+0(SB), Y11
-	VPCMPEQB    64(SI), Y7, Y12
-	VPAND       constant16<>+0(SB), Y12, Y12
-	VPSADBW     constant1<>+0(SB), Y12, Y12
-	VPCMPEQB    64(SI), Y8, Y13
-	VPAND       constant16<>+0(SB), Y13, Y13
-	VPSADBW     constant1<>+0(SB), Y13, Y13
-	VPUNPCKLQDQ Y13, Y12, Y14
-	VPUNPCKHQDQ Y13, Y12, Y12
-	VPADDQ      Y12, Y14, Y12
-	VPSHUFB     constant1<>+0(SB), Y12, Y13
-	VPSHUFB     constant8<>+0(SB), Y12, Y14
-	VPCMPGTB    Y11, Y13, Y13
-	VPADDB      Y11, Y13, Y13
-	VPSHUFB     Y13, Y7, Y7
-	VPCMPGTB    Y11, Y14, Y13
-	VPADDB      Y11, Y13, Y11
-	VPSHUFB     Y11, Y8, Y8
-	VPXOR       constant17<>+0(SB), Y12, Y11
-	VPADDQ      constant18<>+0(SB), Y11, Y11
-	VPCMPGTQ    constant1<>+0(SB), Y12, Y12
-	VPAND       Y12, Y11, Y11
-	VPCMPEQQ    constant6<>+0(SB), Y11, Y12
-	VPOR        Y12, Y4, Y4
-	VPCMPGTQ    32(SI), Y11, Y12
-	VPOR        Y12, Y4, Y4
-	VPSUBQ      Y11, Y2, Y2
-	VPMAXUB     Y8, Y7, Y12
-	VPSUBUSB    constant10<>+0(SB), Y12, Y12
-	VPOR        Y12, Y4, Y4
-	VPCMPGTQ    constant6<>+0(SB), Y2, Y12
-	VPAND       Y12, Y9, Y12
-	VPOR        Y12, Y4, Y4
-	VPADDQ      Y9, Y2, Y2
-	VPCMPGTQ    (SI), Y2, Y2
-	VPOR        Y2, Y4, Y4
-	VPTEST      Y4, Y4
-	JNZ         done
-	VPOR        Y3, Y0, Y0
-	TESTQ       BX, BX
-	JZ          next
-	VPMADDUBSW  constant11<>+0(SB), Y7, Y2
-	VPMADDWD    constant12<>+0(SB), Y2, Y2
-	VPMADDUBSW  constant11<>+0(SB), Y8, Y3
-	VPMADDWD    constant12<>+0(SB), Y3, Y3
-	VPACKUSDW   Y3, Y2, Y2
-	VPMADDWD    constant13<>+0(SB), Y2, Y2
-	VPMULUDQ    constant14<>+0(SB), Y2, Y3
-	VPSRLQ      $0x20, Y2, Y2
-	VPADDQ      Y2, Y3, Y2
-	VPOR        constant19<>+0(SB), Y2, Y2
-	VSUBPD      constant19<>+0(SB), Y2, Y2
-	VPSUBUSB    constant6<>+0(SB), Y11, Y3
-	VPCMPGTQ    constant20<>+0(SB), Y3, Y4
-	VPAND       constant21<>+0(SB), Y4, Y4
-	VPERMD      smallPowers<>+0(SB), Y3, Y3
-	VPADDQ      constant6<>+0(SB), Y4, Y4
-	VPMULUDQ    Y4, Y3, Y3
-	VPOR        constant19<>+0(SB), Y3, Y3
-	VSUBPD      constant19<>+0(SB), Y3, Y3
-	VDIVPD      Y3, Y2, Y2
-	VPSLLQ      $0x3f, Y10, Y3
-	VPOR        Y3, Y2, Y2
-	VMOVDQU     Y2, (BX)(DI*8)
+	CMPQ         DI, DX
+	JGT          done
+	VMOVDQU      (CX)(DI*8), Y2
+	VPAND        constant0<>+0(SB), Y2, Y3
+	VPCMPGTQ     Y1, Y3, Y4
+	VPTEST       Y4, Y4
+	JNZ          done
+	VPSRLQ       $0x20, Y2, Y2
+	VPSUBQ       Y3, Y2, Y2
+	VPCMPEQQ     constant1<>+0(SB), Y2, Y3
+	MOVL         (CX)(DI*8), R8
+	MOVL         8(CX)(DI*8), R9
+	MOVL         16(CX)(DI*8), R10
+	MOVL         24(CX)(DI*8), R11
+	VPADDQ       constant2<>+0(SB), Y2, Y7
+	VPSRLQ       $0x05, Y7, Y7
+	VPOR         Y7, Y4, Y4
+	VMOVDQU      (AX)(R8*1), X5
+	VINSERTI128  $0x01, (AX)(R10*1), Y5, Y5
+	VMOVDQU      (AX)(R9*1), X6
+	VINSERTI128  $0x01, (AX)(R11*1), Y6, Y6
+	VPXOR        constant3<>+0(SB), Y5, Y7
+	VPXOR        constant3<>+0(SB), Y6, Y8
+	VPUNPCKLQDQ  Y8, Y7, Y9
+	VPAND        constant4<>+0(SB), Y9, Y10
+	VPCMPEQQ     constant5<>+0(SB), Y10, Y10
+	VPCMPGTQ     constant6<>+0(SB), Y2, Y11
+	VPAND        Y11, Y10, Y10
+	VPAND        constant7<>+0(SB), Y10, Y11
+	VPSRLVQ      Y11, Y9, Y9
+	VPAND        constant4<>+0(SB), Y9, Y9
+	VPCMPEQQ     constant1<>+0(SB), Y9, Y9
+	VPAND        constant4<>+0(SB), Y10, Y11
+	VPSHUFB      constant1<>+0(SB), Y2, Y12
+	VPSHUFB      constant8<>+0(SB), Y2, Y13
+	VPUNPCKLQDQ  constant1<>+0(SB), Y11, Y14
+	VPUNPCKHQDQ  constant1<>+0(SB), Y11, Y11
+	VPANDN       Y7, Y14, Y7
+	VPADDB       constant9<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y7, Y7
+	VPANDN       Y8, Y11, Y8
+	VPADDB       constant9<>+0(SB), Y13, Y11
+	VPSHUFB      Y11, Y8, Y8
+	VPADDQ       Y10, Y2, Y2
+	VMOVDQU      constant15<>+0(SB), Y11
+	VPBROADCASTQ 16(SI), Y12
+	VPCMPEQB     Y12, Y7, Y12
+	VPAND        constant16<>+0(SB), Y12, Y12
+	VPSADBW      constant1<>+0(SB), Y12, Y12
+	VPBROADCASTQ 16(SI), Y13
+	VPCMPEQB     Y13, Y8, Y13
+	VPAND        constant16<>+0(SB), Y13, Y13
+	VPSADBW      constant1<>+0(SB), Y13, Y13
+	VPUNPCKLQDQ  Y13, Y12, Y14
+	VPUNPCKHQDQ  Y13, Y12, Y12
+	VPADDQ       Y12, Y14, Y12
+	VPSHUFB      constant1<>+0(SB), Y12, Y13
+	VPSHUFB      constant8<>+0(SB), Y12, Y14
+	VPCMPGTB     Y11, Y13, Y13
+	VPADDB       Y11, Y13, Y13
+	VPSHUFB      Y13, Y7, Y7
+	VPCMPGTB     Y11, Y14, Y13
+	VPADDB       Y11, Y13, Y11
+	VPSHUFB      Y11, Y8, Y8
+	VPXOR        constant17<>+0(SB), Y12, Y11
+	VPADDQ       constant18<>+0(SB), Y11, Y11
+	VPCMPGTQ     constant1<>+0(SB), Y12, Y12
+	VPAND        Y12, Y11, Y11
+	VPCMPEQQ     constant6<>+0(SB), Y11, Y12
+	VPOR         Y12, Y4, Y4
+	VPBROADCASTQ 8(SI), Y12
+	VPCMPGTQ     Y12, Y11, Y12
+	VPOR         Y12, Y4, Y4
+	VPSUBQ       Y11, Y2, Y2
+	VPMAXUB      Y8, Y7, Y12
+	VPSUBUSB     constant10<>+0(SB), Y12, Y12
+	VPOR         Y12, Y4, Y4
+	VPCMPGTQ     constant6<>+0(SB), Y2, Y12
+	VPAND        Y12, Y9, Y12
+	VPOR         Y12, Y4, Y4
+	VPADDQ       Y9, Y2, Y2
+	VPBROADCASTQ (SI), Y9
+	VPCMPGTQ     Y9, Y2, Y2
+	VPOR         Y2, Y4, Y4
+	VPTEST       Y4, Y4
+	JNZ          done
+	VPOR         Y3, Y0, Y0
+	TESTQ        BX, BX
+	JZ           next
+	VPMADDUBSW   constant11<>+0(SB), Y7, Y2
+	VPMADDWD     constant12<>+0(SB), Y2, Y2
+	VPMADDUBSW   constant11<>+0(SB), Y8, Y3
+	VPMADDWD     constant12<>+0(SB), Y3, Y3
+	VPACKUSDW    Y3, Y2, Y2
+	VPMADDWD     constant13<>+0(SB), Y2, Y2
+	VPMULUDQ     constant14<>+0(SB), Y2, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPOR         constant19<>+0(SB), Y2, Y2
+	VSUBPD       constant19<>+0(SB), Y2, Y2
+	VPSUBUSB     constant6<>+0(SB), Y11, Y3
+	VPCMPGTQ     constant20<>+0(SB), Y3, Y4
+	VPAND        constant21<>+0(SB), Y4, Y4
+	VPERMD       smallPowers<>+0(SB), Y3, Y3
+	VPADDQ       constant6<>+0(SB), Y4, Y4
+	VPMULUDQ     Y4, Y3, Y3
+	VPOR         constant19<>+0(SB), Y3, Y3
+	VSUBPD       constant19<>+0(SB), Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VPSLLQ       $0x3f, Y10, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      Y2, (BX)(DI*8)
 
 next:
 	ADDQ $0x04, DI

@@ -19,7 +19,7 @@ type dialect struct {
 }
 
 // none stands for a quote or escape that a file does not use. It is not UTF-8,
-// so a row that holds it is refused however it was split.
+// so the index may look for it and find it in no row that is kept.
 const none = 0xff
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }

@@ -22,7 +22,10 @@ func (s *scanner) dropPadding() error {
 	for kept > 0 && !s.keepPadding && s.isBare(s.rowText(rows[kept-1])) {
 		kept--
 	}
-	if kept == len(rows) || !s.isBare(s.text[s.at:]) {
+	if kept == len(rows) {
+		return nil
+	}
+	if _, end := s.extent(rows[kept]); !s.isBare(s.text[end:]) {
 		return nil
 	}
 	if last, err := s.onlyPaddingFrom(s.offset + int64(len(s.text))); err != nil || !last {

@@ -113,6 +113,9 @@ func (s *scanner) refill(size int) error {
 // indexRows takes rows for as long as the index can tell them apart.
 func (s *scanner) indexRows() {
 	state := indexState{delimiter: uint64(s.delimiter), quote: uint64(s.quote), escape: uint64(s.escape), mayOpen: 1}
+	if s.quote == none {
+		state.quote = state.escape
+	}
 	first := uint32(len(s.separators.Values))
 	s.separators.Append(uint32(s.at - 1))
 	end := int(min(int64(len(s.text)), s.limit-s.offset+int64(s.blockBytes)))

@@ -230,15 +230,18 @@ func bestTrial(d dialect, text []byte) trial {
 }
 
 // isSpaced reports whether a space follows every delimiter that a value follows.
+// Writers that add one may leave it out before a quote.
 func (t *trial) isSpaced() bool {
 	seen := false
 	for _, row := range t.rows {
 		for column := 1; column < len(row)-1; column++ {
 			field := t.field(row, column)
-			if len(field) > 0 && field[0] != ' ' {
+			if len(field) == 0 || field[0] == t.quote && seen {
+				continue
+			}
+			if seen = field[0] == ' '; !seen {
 				return false
 			}
-			seen = seen || len(field) > 0
 		}
 	}
 	return seen

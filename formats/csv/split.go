@@ -62,7 +62,7 @@ func (d *dialect) openingQuote(text []byte, at int) int {
 	if d.paddedQuotes {
 		at = d.afterSpaces(text, at)
 	}
-	if at < len(text) && text[at] == d.quote {
+	if at < len(text) && text[at] == d.quote && d.quote != none {
 		return at
 	}
 	return -1
@@ -78,7 +78,7 @@ func (d *dialect) afterSpaces(text []byte, at int) int {
 // escapes reports whether the escape at text[at] has something to escape. Before
 // any other byte it is data, as in C:\new and \N.
 func (d *dialect) escapes(text []byte, at int) bool {
-	return at+1 < len(text) && (text[at+1] == d.quote || text[at+1] == d.escape || d.isSeparator(text[at+1]))
+	return d.escape != none && at+1 < len(text) && (text[at+1] == d.quote || text[at+1] == d.escape || d.isSeparator(text[at+1]))
 }
 
 // closingQuote finds the next quote that is neither doubled nor escaped. If the

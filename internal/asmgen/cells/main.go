@@ -134,6 +134,13 @@ func (l *loop) load(offset int) pair {
 // field is the nth 32 bytes of the kernel's shape.
 func (l *loop) field(n int) Mem { return Mem{Base: l.shape, Disp: 32 * n} }
 
+// scalar is the nth 8 bytes of the kernel's shape, in every lane.
+func (l *loop) scalar(n int) reg.VecVirtual {
+	all := YMM()
+	VPBROADCASTQ(Mem{Base: l.shape, Disp: 8 * n}, all)
+	return all
+}
+
 func (l *loop) refuse(flags reg.VecVirtual) { VPOR(flags, l.bad, l.bad) }
 
 func (l *loop) stopIfBad() {

@@ -40,7 +40,7 @@ func numbers(name string, floats bool) {
 	}
 	l.refuse(apply(VPSUBUSB, apply(VPMAXUB, cells[0], cells[1]), each(9)))
 	l.refuse(apply(VPAND, zeroFirst, apply(VPCMPGTQ, whole, quads(1))))
-	l.refuse(apply(VPCMPGTQ, apply(VPADDQ, whole, zeroFirst), l.field(digitsField)))
+	l.refuse(apply(VPCMPGTQ, apply(VPADDQ, whole, zeroFirst), l.scalar(digitsField)))
 
 	l.end(8, func() reg.Register {
 		value := joinDigits(cells)
@@ -58,7 +58,7 @@ func removeMark(l *loop, cells pair) (pair, reg.VecVirtual) {
 	indexes := YMM()
 	VMOVDQU(table(func(i int) int { return i }), indexes)
 	sums := cells.each(func(_ int, v reg.VecVirtual) reg.VecVirtual {
-		marks := apply(VPAND, apply(VPCMPEQB, v, l.field(markField)), table(func(i int) int { return i + 1 }))
+		marks := apply(VPAND, apply(VPCMPEQB, v, l.scalar(markField)), table(func(i int) int { return i + 1 }))
 		return apply(VPSADBW, marks, quads(0))
 	})
 	afterMark := apply(VPADDQ, sums.low(), sums.high())
@@ -69,7 +69,7 @@ func removeMark(l *loop, cells pair) (pair, reg.VecVirtual) {
 	negated := apply(VPADDQ, apply(VPXOR, afterMark, quads(-1)), quads(18))
 	places := apply(VPAND, negated, apply(VPCMPGTQ, afterMark, quads(0)))
 	l.refuse(apply(VPCMPEQQ, places, quads(1)))
-	l.refuse(apply(VPCMPGTQ, places, l.field(placesField)))
+	l.refuse(apply(VPCMPGTQ, places, l.scalar(placesField)))
 	return cells, places
 }
 
