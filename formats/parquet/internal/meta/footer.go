@@ -22,14 +22,13 @@ type Empty struct{}
 
 // FileMetaData is the footer.
 type FileMetaData struct {
-	Version             int32           `thrift:"1,required"`
-	Schema              []SchemaElement `thrift:"2,required"`
-	NumRows             int64           `thrift:"3,required"`
-	RowGroups           []RowGroup      `thrift:"4,required"`
-	KeyValueMetadata    []KeyValue      `thrift:"5"`
-	CreatedBy           string          `thrift:"6"`
-	ColumnOrders        []ColumnOrder   `thrift:"7"`
-	EncryptionAlgorithm *Empty          `thrift:"8"`
+	Version          int32           `thrift:"1,required"`
+	Schema           []SchemaElement `thrift:"2,required"`
+	NumRows          int64           `thrift:"3,required"`
+	RowGroups        []RowGroup      `thrift:"4,required"`
+	KeyValueMetadata []KeyValue      `thrift:"5"`
+	CreatedBy        string          `thrift:"6"`
+	ColumnOrders     []ColumnOrder   `thrift:"7"`
 }
 
 // KeyValue is one entry of an application's metadata.
@@ -119,5 +118,4 @@ type Statistics struct {
 	MinValue        []byte          `thrift:"6"`
 	IsMaxValueExact *bool           `thrift:"7"`
 	IsMinValueExact *bool           `thrift:"8"`
-	NaNCount        Optional[int64] `thrift:"9"`
 }
