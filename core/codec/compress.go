@@ -111,7 +111,8 @@ func appendSnappy(dst, src []byte) ([]byte, error) {
 func (s Settings) newZstd() encoder {
 	writers := map[bool]*zstd.Encoder{}
 	return func(dst, src []byte) (_ []byte, err error) {
-		skewed := isSkewed(src)
+		// Trying costs little in a small block, and a small file then makes one writer.
+		skewed := len(src) < 2048 || isSkewed(src)
 		if writers[skewed] == nil {
 			if writers[skewed], err = zstd.NewWriter(nil, s.zstdOptions(skewed)...); err != nil {
 				return dst, err

@@ -2,15 +2,13 @@ package codec
 
 import "math"
 
-// isSkewed judges from a sample whether Huffman coding would save a twentieth.
+// isSkewed judges from a sample whether Huffman coding would save a twentieth
+// of a block, which has at least 32 bytes.
 func isSkewed(block []byte) bool {
 	const (
 		sampleSize = 2048
 		tableSize  = 48
 	)
-	if len(block) < 2*tableSize {
-		return false
-	}
 	var counts [256]uint32
 	total := int64(0)
 	// Neighbours are taken together, so that no place in a value is favoured.

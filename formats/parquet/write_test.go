@@ -51,7 +51,7 @@ func tableOf(columns ...arrow.Array) formattest.Table {
 
 func fromJSON(t *testing.T, of arrow.DataType, cells string) arrow.Array {
 	t.Helper()
-	values, _, err := array.FromJSON(memory.DefaultAllocator, of, strings.NewReader(cells), array.WithUseNumber())
+	values, _, err := array.FromJSON(memory.DefaultAllocator, of, strings.NewReader(cells))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -142,26 +142,36 @@ func (a *adaptive) willPay(s *Scratch) bool {
 	return foreseen*float64(size)/float64(entries) <= float64(a.settings.DictionaryBytes) && a.pays(s, foreseen, values)
 }
 
-// pays reports whether a dictionary of so many entries, and its indexes, take about
-// as little room as so many plain values, all being compressed.
-func (a *adaptive) pays(s *Scratch, entries, values float64) bool {
-	if entries <= values/16 {
-		return true
-	}
+// hasPaid judges a chunk that has ended within one page. If it has passed a review
+// and wins by far, it is spared the trial, of which a wide table would need thousands.
+func (a *adaptive) hasPaid(s *Scratch) bool {
+	known, size := a.dictionary()
+	entries, values := float64(known), float64(a.indexes.count)
+	return a.chunk.indexed >= firstReview && paysAt(entries, values, float64(size)/entries/4) || a.pays(s, entries, values)
+}
+
+// paysAt reports whether a dictionary of so many entries, and its indexes, take about
+// as little room as so many plain values, given what a value costs.
+func paysAt(entries, values, valueCost float64) bool {
 	indexBytes := values * float64(bitpack.IndexWidth(int(entries))) / 8
-	paysAt := func(valueCost float64) bool { return entries*valueCost+indexBytes < allowance*values*valueCost }
+	return entries <= values*3/4 && entries*valueCost+indexBytes < allowance*values*valueCost
+}
+
+// pays finds out what a compressed value costs, unless the answer is clear without.
+func (a *adaptive) pays(s *Scratch, entries, values float64) bool {
 	known, size := a.dictionary()
 	rawCost := float64(size) / float64(known)
-	if entries > values*3/4 || !paysAt(rawCost) {
+	switch {
+	case entries <= values/16:
+		return true
+	case !paysAt(entries, values, rawCost):
 		return false
-	}
-	if a.chunk.plainCost == 0 && a.indexes.count >= trialValues {
+	case a.chunk.plainCost == 0 && a.indexes.count < trialValues:
+		return paysAt(entries, values, rawCost/2)
+	case a.chunk.plainCost == 0:
 		a.chunk.plainCost = a.tryPlain(s, min(trialValues, 1+int(trialBytes/rawCost)))
 	}
-	if a.chunk.plainCost == 0 {
-		return paysAt(rawCost / 2)
-	}
-	return paysAt(a.chunk.plainCost)
+	return paysAt(entries, values, a.chunk.plainCost)
 }
 
 // tryPlain returns the compressed size of a value among the first of the page.
@@ -200,7 +210,7 @@ func (a *adaptive) held() int {
 
 func (a *adaptive) flush(s *Scratch, last bool) (body, meta.Encoding) {
 	entries, _ := a.dictionary()
-	if last && a.chunk.entriesInUse == 0 && a.indexes.count > 0 && !a.pays(s, float64(entries), float64(a.indexes.count)) {
+	if last && a.chunk.entriesInUse == 0 && a.indexes.count > 0 && !a.hasPaid(s) {
 		a.giveUp(s)
 	}
 	page := a.plain
