@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -278,6 +279,17 @@ func TestRowGroupsEndBeforeTheyFillMemory(t *testing.T) {
 		if bytes := f.Rows(group) * len(filler); bytes > 20<<20 {
 			t.Errorf("row group %d holds %d bytes", group, bytes)
 		}
+	}
+}
+
+// Paimon decodes a row group into arrays with 32-bit offsets, however small it is when stored.
+func TestRowGroupsEndBeforeAConstantDecodesToTooMuch(t *testing.T) {
+	value := strings.Repeat("x", 1<<20)
+	table := tableOf(texts(1, func(int) string { return value }))
+	table.Batches = slices.Repeat(table.Batches, 300)
+	f := open(t, write(t, table, core.Options{"row-group-size": {"1000"}}))
+	if f.NumRowGroups() != 2 || f.Rows(0)*len(value) > maxPieceBytes/2 {
+		t.Errorf("%d row groups, the first of %d rows", f.NumRowGroups(), f.Rows(0))
 	}
 }
 
