@@ -84,9 +84,13 @@ func conversionOf(t arrow.DataType) conversion {
 	case arrow.TIMESTAMP:
 		return each(func(a *array.Timestamp, row int) time.Time { return a.Value(row).ToTime(unitOf(t)).UTC() })
 	case arrow.TIME32:
-		return each(func(a *array.Time32, row int) time.Duration { return time.Duration(a.Value(row)) * unitOf(t).Multiplier() })
+		return each(func(a *array.Time32, row int) time.Duration {
+			return time.Duration(a.Value(row)) * unitOf(t).Multiplier()
+		})
 	case arrow.TIME64:
-		return each(func(a *array.Time64, row int) time.Duration { return time.Duration(a.Value(row)) * unitOf(t).Multiplier() })
+		return each(func(a *array.Time64, row int) time.Duration {
+			return time.Duration(a.Value(row)) * unitOf(t).Multiplier()
+		})
 	case arrow.LIST, arrow.LARGE_LIST, arrow.FIXED_SIZE_LIST, arrow.LIST_VIEW, arrow.LARGE_LIST_VIEW:
 		return conversion{reflect.TypeFor[[]any](), listGetter}
 	case arrow.MAP:

@@ -27,7 +27,9 @@ func Mix(x uint64) uint64 {
 }
 
 // join hashes a value onto those before it.
-func join(before, next uint64) uint64 { return Mix(bits.RotateLeft64(before, 23)*0x9e3779b97f4a7c15 + next) }
+func join(before, next uint64) uint64 {
+	return Mix(bits.RotateLeft64(before, 23)*0x9e3779b97f4a7c15 + next)
+}
 
 // Rows hashes each row of the columns together.
 func (s Seed) Rows(columns []arrow.Array, rows int) []uint64 {

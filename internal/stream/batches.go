@@ -92,7 +92,9 @@ type Lookahead struct {
 }
 
 // NewLookahead takes over r.
-func NewLookahead(r core.Reader) *Lookahead { return &Lookahead{Held: Held{schema: r.Schema()}, rest: r} }
+func NewLookahead(r core.Reader) *Lookahead {
+	return &Lookahead{Held: Held{schema: r.Schema()}, rest: r}
+}
 
 // Fill reads ahead until it has so many rows or bytes. The batches stay the reader's.
 func (l *Lookahead) Fill(ctx context.Context, rows, bytes int64) ([]arrow.RecordBatch, error) {
