@@ -60,13 +60,14 @@ interop-spark: build $(SPARK)/bin/python
 bench: build $(DATA)/shapes
 	$(WITH_PEERS) python bench/race.py $(DATA) --rugo bin/rugo --chart docs/speed.svg
 	$(WITH_PEERS) python bench/tasks.py $(DATA) --rugo bin/rugo
+	$(WITH_PEERS) python bench/plugins.py $(DATA) --rugo bin/rugo
 
 $(DATA)/shapes: | $(PEERS)/bin/python
 	$(WITH_PEERS) python bench/make_data.py $(DATA)
 	$(WITH_PEERS) python bench/make_shapes.py $(DATA)
 
 $(PEERS)/bin/python:
-	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge python=3.12 numpy pyarrow libarrow-flight polars \
+	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge python=3.11 numpy pyarrow libarrow-flight polars \
 		python-duckdb duckdb-cli fastavro fastexcel openpyxl xlsxwriter ruff mypy golangci-lint
 
 $(SPARK)/bin/python:
