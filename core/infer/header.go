@@ -18,8 +18,8 @@ type Row struct {
 	Cells [][]byte
 }
 
-// filled counts the cells up to the last that holds more than spaces.
-func (r Row) filled() int {
+// Filled counts the cells up to the last that holds more than spaces.
+func (r Row) Filled() int {
 	n := len(r.Cells)
 	for n > 0 && len(trim(r.Cells[n-1])) == 0 {
 		n--
@@ -70,17 +70,17 @@ func FindHeader(rows []Row, mode HeaderMode, keepTitles bool, rules *Rules) Head
 	if mode != NoHeader && !keepTitles {
 		h.Titles = rules.CountTitles(rows)
 	}
-	if slices.ContainsFunc(rows[:h.Titles], func(r Row) bool { return r.filled() > 0 }) {
+	if slices.ContainsFunc(rows[:h.Titles], func(r Row) bool { return r.Filled() > 0 }) {
 		h.note(rows[0], "skipped %s above the header on line %d; --skip says where the table starts",
 			plural(h.Titles, "title line"), rows[h.Titles].Line)
 	}
 	first, below := rows[h.Titles], rows[h.Titles+1:]
 	if mode == HasHeader || mode == GuessHeader && h.judge(first, below, rules) {
 		h.Data, h.Names = h.Titles+1, distinctNames(first)
-		h.Unnamed = len(first.Cells) - max(1, first.filled())
+		h.Unnamed = len(first.Cells) - max(1, first.Filled())
 	} else {
 		h.Data, h.Names = h.Titles, distinctNames(Row{Cells: make([][]byte, len(first.Cells))})
-		h.Unnamed = min(1, len(first.Cells)-max(1, first.filled()))
+		h.Unnamed = min(1, len(first.Cells)-max(1, first.Filled()))
 	}
 	h.leanings = rules.leanings(rows[h.Data:], len(h.Names))
 	return h
@@ -126,8 +126,8 @@ func (h *Header) judge(first Row, below []Row, rules *Rules) bool {
 // CountTitles counts the rows above a table's header that fill only their first
 // cell, or none.
 func (r *Rules) CountTitles(rows []Row) int {
-	blanks := slices.IndexFunc(rows, func(row Row) bool { return row.filled() > 0 })
-	titles := slices.IndexFunc(rows, func(row Row) bool { return row.filled() > 1 })
+	blanks := slices.IndexFunc(rows, func(row Row) bool { return row.Filled() > 0 })
+	titles := slices.IndexFunc(rows, func(row Row) bool { return row.Filled() > 1 })
 	// Above data, an empty row is a header that names nothing.
 	if blanks < 0 || blanks == 1 && r.likeness(rows[1], rows[2:]) == likeData {
 		return 0
@@ -138,7 +138,7 @@ func (r *Rules) CountTitles(rows []Row) int {
 	header, below := rows[titles], rows[titles+1:]
 	inTable := 0
 	for _, row := range below {
-		if row.filled() > 1 || len(row.Cells) == len(header.Cells) {
+		if row.Filled() > 1 || len(row.Cells) == len(header.Cells) {
 			inTable++
 		}
 	}

@@ -91,11 +91,11 @@ func (r *Rules) namesGroups(header Row, below []Row) bool {
 		v                  value
 		merged, aboveTyped bool
 	)
-	for column := 1; column < below[0].filled(); column++ {
+	for column := 1; column < below[0].Filled(); column++ {
 		cell := header.cell(column)
 		merged = merged || len(cell) == 0 || slices.Equal(cell, header.cell(column-1))
 	}
-	for column := 0; merged && column < below[0].filled(); column++ {
+	for column := 0; merged && column < below[0].Filled(); column++ {
 		switch class := r.class(&v, below[0].cell(column)); {
 		case class == isWord:
 			aboveTyped = aboveTyped || r.typedClass(below[1:], column) != 0

@@ -88,8 +88,7 @@ func (s *momentShape) set(cell []byte, u *usual) bool {
 	if len(cell) < dateLength || len(cell) > dateLength+1+len(clockLayout)+1 {
 		return false
 	}
-	var room [dateLength + 1 + 16]byte
-	date, class := append(room[:0], u.dateLayout(cell)...), isDate
+	date, class := append(make([]byte, 0, 16), u.dateLayout(cell)...), isDate
 	if len(date) == 0 {
 		return false
 	}
@@ -99,7 +98,7 @@ func (s *momentShape) set(cell []byte, u *usual) bool {
 			return false
 		}
 		date, class = append(date, cell[dateLength]), isTimestamp
-		layout := append(date[len(date):], clockLayout[:len(clock)]...)
+		layout := append(make([]byte, 0, 16), clockLayout[:len(clock)]...)
 		if zoned {
 			layout, class = append(layout, 'Z'), isZoned
 		}

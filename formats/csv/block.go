@@ -3,28 +3,15 @@ package csv
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/text"
 )
 
 // row lies between the separators first and first+fields of its block.
 type row struct{ first, fields uint32 }
-
-// fault is a bad row.
-type fault struct {
-	line   int64
-	column string
-	// reason says what is wrong, and advice what to do about it.
-	reason error
-	advice string
-	text   []byte
-}
 
 // block is some rows that lie in the window together, few enough to stay in
 // cache while each column passes over them.
@@ -108,7 +95,7 @@ func (s *scanner) admit(r row) {
 		return
 	}
 	start, end := s.extent(r)
-	s.refuse(start, end, s.lineAt(start), s.widthFault(fields))
+	s.refuse(start, end, s.lineAt(start), s.widthFault(fields, s.text[start:end]))
 }
 
 // emptyBeyond reports whether a row has no value beyond so many columns.
@@ -154,71 +141,4 @@ func (s *scanner) finishBlock() error {
 		s.refuseRows(func(_ int, r row) (fault, bool) { return encodingFault(s.rowText(r)) })
 	}
 	return s.dropPadding()
-}
-
-// encodingFault gives the line within a row of its first byte that is not UTF-8.
-func encodingFault(row []byte) (fault, bool) {
-	if text.ValidUTF8(row) {
-		return fault{}, false
-	}
-	valid := 0
-	for marked := bytes.ToValidUTF8(row, []byte{0}); marked[valid] == row[valid]; {
-		valid++
-	}
-	return fault{
-		line:   countLines(row[:valid]),
-		reason: fmt.Errorf("byte 0x%02X is not UTF-8", row[valid]),
-		advice: "name the file's encoding, as in --encoding windows-1252",
-	}, true
-}
-
-func (l *layout) widthFault(fields int) fault {
-	has := "the header has"
-	wanted := l.headerFields
-	if l.mostFields < l.headerFields || !l.hasHeader {
-		has, wanted = "the rows above have", l.mostFields
-	}
-	count := plural(int64(fields), "field")
-	if fields > core.MaxColumns {
-		count = fmt.Sprintf("over %d fields", core.MaxColumns)
-	}
-	f := fault{reason: fmt.Errorf("%s, but %s %d", count, has, wanted), advice: rejectsAdvice}
-	if fields <= l.columns {
-		f.advice = "--pad-rows fills short rows with nulls, and " + rejectsAdvice
-	} else if l.columns == 1 {
-		f.advice = "--delimiter names another delimiter, and " + rejectsAdvice
-	}
-	return f
-}
-
-const rejectsAdvice = "--rejects FILE sets bad rows aside"
-
-func (l *layout) quoteFault(why verdict) fault {
-	f := fault{advice: "--quote none reads quotes as data, and " + rejectsAdvice}
-	switch why {
-	case backslashedQuote:
-		f.reason, f.advice = errors.New("a quote follows a backslash in a quoted field"), `--escape '\' reads it`
-	case brokenQuote:
-		f.reason = errors.New("a quote opens here, and is not closed at the end of a field")
-	case cutShort:
-		f.reason, f.advice = errors.New("the file ends in an escape"), rejectsAdvice
-	default:
-		f.reason = errors.New("a quote opens here, and is never closed")
-	}
-	return f
-}
-
-func (f fault) asError() error {
-	err := f.reason
-	if f.advice != "" {
-		err = fmt.Errorf("%w; %s", err, f.advice)
-	}
-	return &core.DataError{Line: f.line, Column: f.column, Err: err}
-}
-
-func plural(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -44,7 +44,7 @@ func FuzzChunkSizeNeverChangesResult(f *testing.F) {
 		got := r.read(t, content)
 		slices.Sort(got.notes)
 		slices.Sort(want.notes)
-		if got.String() != want.String() || got.err == nil && !(slices.Equal(got.rejected, want.rejected) && slices.Equal(got.notes, want.notes)) {
+		if got.String() != want.String() || got.err == nil && (!slices.Equal(got.rejected, want.rejected) || !slices.Equal(got.notes, want.notes)) {
 			t.Fatalf("chunks of %d:\ngot  %s %q %q\nwant %s %q %q", r.tiny, got, got.rejected, got.notes, want, want.rejected, want.notes)
 		}
 		if strings.Contains(got.String(), "internal error") || strings.Contains(got.String(), errFileChanged.Error()) {

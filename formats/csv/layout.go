@@ -18,6 +18,8 @@ type layout struct {
 	usualFields                        uint32
 	headerFields                       int
 	hasHeader                          bool
+	// mostFilled is the most fields, up to the last with a value, among the first rows.
+	mostFilled int
 
 	// keepPadding keeps the empty rows at the end, and keepSpaces the lines of
 	// spaces in a single column.
@@ -36,6 +38,8 @@ type sizes struct {
 	readBytes  int
 	// chunkBytes, if set, replaces the size that suits a pass.
 	chunkBytes int
+	// guessBytes is a size below which settling the types costs no more than guessing.
+	guessBytes int64
 }
 
 // sizesFor keeps a narrow block in the nearest cache, and gives a wide one enough
@@ -45,6 +49,7 @@ func sizesFor(rowBytes, columns int) sizes {
 		rowBytes:   max(rowBytes, 1),
 		blockBytes: min(max(32<<10, min(rowBytes, 64*columns)*96), 4<<20),
 		readBytes:  256 << 10,
+		guessBytes: 1 << 20,
 	}
 }
 
@@ -63,8 +68,11 @@ func (l *layout) skipsLine(line []byte) bool {
 func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (notes []core.Note) {
 	l.hasHeader = header.Data > header.Titles
 	l.headerFields = len(header.Names)
-	data := slices.DeleteFunc(slices.Clone(rows[header.Data:]), func(r infer.Row) bool { return filled(r) == 0 })
+	data := slices.DeleteFunc(slices.Clone(rows[header.Data:]), func(r infer.Row) bool { return r.Filled() == 0 })
 	widths := widthsOf(data)
+	for _, row := range data {
+		l.mostFilled = max(l.mostFilled, row.Filled())
+	}
 	if padRows && !l.hasHeader && len(widths) > 0 {
 		header.Widen(slices.Max(widths))
 	}
@@ -75,7 +83,7 @@ func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (note
 	switch uniform := count > 0 && count == len(widths); {
 	case padRows:
 		l.fewestAllowed, l.mostFields = 1, core.MaxColumns
-	case width > l.columns && !slices.ContainsFunc(data, func(r infer.Row) bool { return filled(r) > l.columns }):
+	case width > l.columns && l.mostFilled <= l.columns:
 		l.mostFields = width
 	case uniform && width < named:
 		l.fewestAllowed, l.mostFields = width, width
@@ -99,36 +107,37 @@ func widthsOf(rows []infer.Row) []int {
 	return widths
 }
 
-// filled counts a row's cells up to the last that is not empty.
-func filled(row infer.Row) int {
-	n := len(row.Cells)
-	for n > 0 && len(bytes.Trim(row.Cells[n-1], " ")) == 0 {
-		n--
-	}
-	return n
-}
-
 // refusePreamble returns an error if the first rows are too narrow for the table
 // that follows them, as an instrument's settings are.
 func (l *layout) refusePreamble(header *infer.Header, rows []infer.Row, rules *infer.Rules) error {
 	widths := widthsOf(rows)
-	width := widths[len(widths)-1]
-	start := len(widths) - 1
-	for start > header.Titles && widths[start-1] == width {
-		start--
-	}
+	start, end := widestRun(widths)
+	width := widths[start]
 	// Its header may lack the delimiter that ends its rows.
-	if start-1 > header.Titles && widths[start-1] == width-1 && filled(rows[start]) < width {
+	if start-1 > header.Titles && widths[start-1] == width-1 && rows[start].Filled() < width {
 		start--
 	}
-	table := rows[start:]
-	if start <= header.Titles || len(table) < 2 || filled(table[0]) <= l.columns {
+	table := rows[start:end]
+	if start <= header.Titles || len(table) < 2 || 2*len(table) < len(rows)-start || table[0].Filled() <= l.columns {
 		return nil
 	}
 	flags := fmt.Sprintf("--skip %d reads the table that starts here", table[0].Line-1)
 	if own := infer.FindHeader(table, infer.GuessHeader, true, rules); own.Data == 0 && start > header.Titles+1 {
 		return nil
 	}
-	reason := l.widthFault(widths[start]).reason
-	return &core.DataError{Line: table[0].Line, Err: fmt.Errorf("%w; %s", reason, flags)}
+	return fault{line: table[0].Line, reason: l.widthFault(widths[start], nil).reason, advice: flags + ", and " + rejectsAdvice}.asError()
+}
+
+// widestRun finds the widest run of two or more rows that have one width.
+func widestRun(widths []int) (start, end int) {
+	end = 1
+	for from, to := 0, 1; from < len(widths); from, to = to, to+1 {
+		for to < len(widths) && widths[to] == widths[from] {
+			to++
+		}
+		if to-from > 1 && (end-start == 1 || widths[from] > widths[start]) {
+			start, end = from, to
+		}
+	}
+	return start, end
 }

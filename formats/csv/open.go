@@ -62,7 +62,7 @@ func (f *file) findTable(s settings) error {
 		return err
 	}
 	notes := append(f.header.Notes, f.layout.fit(&f.header, rows, s.padRows)...) //nolint:gocritic // the header's notes are not used again
-	if len(rows) > 0 && !s.hasSkip && !matched {
+	if len(rows) > 0 && f.reject == nil && !matched {
 		if err := f.layout.refusePreamble(&f.header, rows, &s.rules); err != nil {
 			return err
 		}

@@ -82,6 +82,7 @@ func (r reading) open(t testing.TB, content string, out *outcome) (*file, error)
 	t.Cleanup(func() { f.Close() })
 	if r.tiny > 0 {
 		f.layout.chunkBytes, f.layout.blockBytes, f.layout.readBytes = r.tiny, r.tiny/2+1, r.tiny
+		f.layout.guessBytes = int64(r.tiny) + 1
 	}
 	return f, nil
 }

@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	// smallFile is a size below which settling the types costs no more than guessing.
-	smallFile = 1 << 20
 	// Samples take about one part in sampleShare of a file, in at most mostSamples places.
 	sampleShare = 24
 	mostSamples = 32
@@ -38,7 +36,7 @@ func (f *file) sample(ctx context.Context, columns []int) (*infer.Table, error) 
 // sampleStretches include the end of the file, where totals and new kinds of
 // value are likeliest. Of a stream there is only the start.
 func (f *file) sampleStretches() []stretch {
-	first := stretch{from: f.start.offset, to: f.start.offset + smallFile, confirmed: true, tentative: true, rows: anyRows}
+	first := stretch{from: f.start.offset, to: f.start.offset + f.layout.guessBytes, confirmed: true, tentative: true, rows: anyRows}
 	size := f.src.KnownSize()
 	if size == core.Unknown {
 		return []stretch{first}

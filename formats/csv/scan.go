@@ -75,7 +75,7 @@ func (r *reader) start(ctx context.Context) (err error) {
 // mayGuess is false if a stated column is in doubt, for its misfits are errors.
 func (f *file) mayGuess(open []int) bool {
 	size := f.src.KnownSize()
-	return (size == core.Unknown || size >= smallFile || f.layout.chunkBytes > 0 && size > f.start.offset+1) &&
+	return (size == core.Unknown || size-f.start.offset >= f.layout.guessBytes) &&
 		!slices.ContainsFunc(open, func(column int) bool { return f.blank.IsStated(column) && column < f.layout.columns-f.header.Unnamed })
 }
 
