@@ -212,11 +212,10 @@ func (r *rowReader) appendValue(dst []byte, kind string, style int) []byte {
 }
 
 // appendNumber spells a number as Excel shows it in full: 19.99, where the file
-// has 19.989999999999998. Whole numbers keep every digit that was written.
+// has 19.989999999999998, and 1 for 1.0. An integer keeps all its digits.
 func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
 	n, ok := text.ScanNumber(r.raw, text.Marks{})
-	ordinary := n.Form&^(text.Negative|text.Point) == 0 && (n.IsInteger() || n.Digits <= excelDigits)
-	if !ok || ordinary && m == plainNumber {
+	if !ok || m == plainNumber && isShortest(n, r.raw) {
 		return append(dst, r.raw...)
 	}
 	value, _ := n.Float64(r.raw)
@@ -229,6 +228,11 @@ func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
 		return strconv.AppendFloat(dst, value, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(dst, value, 'f', -1, 64)
+}
+
+func isShortest(n text.Number, spelling []byte) bool {
+	form := n.Form &^ text.Negative
+	return form == 0 || form == text.Point && n.Digits <= excelDigits && spelling[len(spelling)-1] != '0'
 }
 
 // excelDigits is how many significant digits Excel keeps of what is typed.

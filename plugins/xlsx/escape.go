@@ -92,8 +92,7 @@ func decodeUnits(text []byte) []byte {
 // appendEscaped adds text in a form that every reader of workbooks takes literally.
 func appendEscaped(dst, text []byte) []byte {
 	plain := 0
-	for i := 0; i < len(text); i++ {
-		c := text[i]
+	for i, c := range text {
 		if c > '>' && c != '_' && c != 0xef || c >= ' ' && c < '<' && c != '&' {
 			continue
 		}

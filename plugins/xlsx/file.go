@@ -121,6 +121,23 @@ func (f *file) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
+// Scan may be given the evidence of an earlier opening of the file, which does
+// not say where the table's left edge turned out to be.
+func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
+	if scan.Evidence != nil {
+		head, err := f.Begin(ctx, nil, 1)
+		if err != nil {
+			return nil, err
+		}
+		if head.Close(); head.(*pass).margin > 0 {
+			if _, err := f.Evidence(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return f.Table.Scan(ctx, scan)
+}
+
 func (*file) RowGroups(context.Context, []string) ([]core.RowGroup, error) {
 	return nil, errors.ErrUnsupported
 }

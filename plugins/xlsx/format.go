@@ -15,7 +15,7 @@ func (Format) Describe() core.Descriptor {
 	return core.Descriptor{
 		Name:       "xlsx",
 		Summary:    "Excel workbooks, a sheet at a time",
-		Extensions: []string{".xlsx", ".xlsm"},
+		Extensions: []string{".xlsx"},
 		Magic:      []core.Magic{{Bytes: []byte("PK\x03\x04")}},
 		Reads:      true,
 		Writes:     true,

@@ -102,6 +102,6 @@ func (f *frame) addHeader() (err error) {
 			return &core.DataError{Column: c.name, Err: err}
 		}
 	}
-	f.opening = append(xml, "</row>"...)
+	f.opening = slices.Concat(xml, []byte("</row>"))
 	return nil
 }

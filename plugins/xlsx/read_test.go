@@ -83,7 +83,8 @@ func TestTables(t *testing.T) {
 			rows: []cells{{"n", "zip", "flag", "day", "10"}, {1, "10001", "true", "2024-01-31", 5}, {2.5, "1.50", "false", "2024-02-01", 6}},
 			want: `n: float64, zip: varchar, flag: varchar, day: varchar, 10: int64
 				[1.0,"10001","true","2024-01-31",5]
-				[2.5,"1.50","false","2024-02-01",6]`,
+				[2.5,"1.50","false","2024-02-01",6]
+				sample, line 2, column "zip": read as text because the file stores "10001" as text; --type converts it (and 2 more like it)`,
 		},
 		"title rows, and a margin": {
 			rows: []cells{{nil, "Sales"}, {}, {nil, "id", " id "}, {nil, 1, true}, {nil, 2, false}},
@@ -136,13 +137,19 @@ func TestLateRowsChangeTypesAndColumns(t *testing.T) {
 		rows = append(rows, cells{nil, i})
 	}
 	content := book(t, append(rows, cells{"left", 0.5, "right"}))
-	table, err := formattest.ReadAll(t.Context(), Format{}, content, core.OpenConfig{}, core.Scan{})
+	file, err := Format{}.Open(t.Context(), source.Bytes("a", content), core.OpenConfig{})
 	test.Check(t, err)
-	test.Equal(t, test.Show(t, table.Slice(299, 301)), `column_1: varchar, n: float64, column_3: varchar
-		[null,299.0,null]
-		["left",0.5,"right"]`)
+	evidence, err := file.Evidence(t.Context())
+	test.Check(t, errors.Join(err, file.Close()))
+	for _, scan := range []core.Scan{{}, {Evidence: evidence}} {
+		table, err := formattest.ReadAll(t.Context(), Format{}, content, core.OpenConfig{}, scan)
+		test.Check(t, err)
+		test.Equal(t, test.Show(t, table.Slice(299, 301)), `column_1: varchar, n: float64, column_3: varchar
+			[null,299.0,null]
+			["left",0.5,"right"]`)
+	}
 
-	table, err = formattest.ReadAll(t.Context(), Format{}, content, core.OpenConfig{}, core.Scan{Limit: 1})
+	table, err := formattest.ReadAll(t.Context(), Format{}, content, core.OpenConfig{}, core.Scan{Limit: 1})
 	test.Check(t, err)
 	test.Equal(t, test.Show(t, table), "n: int64\n[0]")
 }
@@ -223,6 +230,11 @@ func TestEverySpellingOfTheXML(t *testing.T) {
 		[1000.0,"#DIV/0!"]
 		[null,"a"]
 		sample, line 4: a formula has no saved value, and is read as null; saving the workbook in a spreadsheet program computes it`)
+}
+
+func TestWholeNumbersWithAPointAreIntegers(t *testing.T) {
+	content := withRows(t, `<row><c t="s"><v>0</v></c></row><row><c><v>7.0</v></c></row><row><c><v>1.0E3</v></c></row>`)
+	test.Equal(t, read(t, content), "shared: int64\n[7]\n[1000]")
 }
 
 func TestRefusesBadFiles(t *testing.T) {

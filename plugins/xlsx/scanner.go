@@ -210,7 +210,7 @@ func (s *scanner) refill() bool {
 	for s.at = 0; len(s.buffer) < cap(s.buffer) && !s.ended; {
 		n, err := s.source.Read(s.buffer[len(s.buffer):cap(s.buffer)])
 		s.buffer = s.buffer[:len(s.buffer)+n]
-		if s.ended = err != nil; s.ended && err != io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+		if s.ended = err != nil; s.ended && err != io.EOF {
 			s.fail(err)
 		}
 	}

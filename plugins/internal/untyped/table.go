@@ -5,14 +5,12 @@ package untyped
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/pipeline"
 )
 
 // Source is a table that can be read many times.
@@ -124,58 +122,11 @@ func (t *Table) settle(ctx context.Context, limit int64) (*infer.Evidence, error
 	if err != nil {
 		return nil, core.InFile(t.Name, err)
 	}
-	copy(table.Columns, seen)
 	table.Dialect = t.Dialect
 	t.note(header.Notes)
-	evidence := table.Settle()
+	evidence := t.conclude(table, seen)
 	if limit == 0 {
 		t.whole, t.rows = evidence, rows
 	}
 	return evidence, nil
-}
-
-func (t *Table) survey(ctx context.Context, pass Pass, limit int64) (_ []infer.Column, rows int64, err error) {
-	var (
-		seen  []infer.Column
-		lane  pipeline.Lane
-		queue = pipeline.NewQueue[struct{}](t.Env.Pool, 2, nil)
-	)
-	defer queue.Close()
-	for err == nil && (limit == 0 || rows < limit) {
-		var chunk Chunk
-		if chunk, err = pass.Next(ctx); err != nil {
-			break
-		}
-		rows += int64(chunk.Rows)
-		queue.Push(pipeline.Job[struct{}]{Bytes: chunk.Bytes, Lane: &lane, Skip: chunk.Release, Run: func() (struct{}, error) {
-			seen = t.observe(seen, chunk)
-			return struct{}{}, nil
-		}})
-		if !queue.HasRoom(chunk.Bytes) {
-			_, err = queue.Pop(ctx)
-		}
-	}
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
-		err = nil
-	}
-	for err == nil && queue.Len() > 0 {
-		_, err = queue.Pop(ctx)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	return seen, rows, nil
-}
-
-func (t *Table) observe(seen []infer.Column, chunk Chunk) []infer.Column {
-	defer chunk.Release()
-	seen = append(seen, make([]infer.Column, max(0, len(chunk.Columns)-len(seen)))...)
-	for i := range chunk.Columns {
-		column := &chunk.Columns[i]
-		seen[i].Observe(&column.Cells, &t.Rules)
-		if column.Text > 0 {
-			seen[i].ObserveText(column.Cells.At(column.Text-1), column.Cells.Line(column.Text-1))
-		}
-	}
-	return seen
 }
