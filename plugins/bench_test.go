@@ -4,12 +4,14 @@ package plugins
 
 import (
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
@@ -20,7 +22,8 @@ import (
 
 // BenchmarkStart is what a Go plugin adds to a run: its start, description and end.
 func BenchmarkStart(b *testing.B) {
-	path := program(b, "avro")
+	path := filepath.Join(b.TempDir(), Prefix+"avro")
+	build(b, ".", path, "./avro/rugo-format-avro")
 	for b.Loop() {
 		host, err := Start(b.Context(), path)
 		test.Check(b, err)
@@ -28,64 +31,97 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
-func benchmarkTable() formattest.Table {
+func benchmarkTable(b *testing.B) formattest.Table {
 	generator := formattest.NewGenerator(1)
 	generator.Mild = true
 	integer, float, text := arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64, arrow.BinaryTypes.String
 	schema := formattest.SchemaOf(integer, integer, float, float, text, text, arrow.FixedWidthTypes.Date32, arrow.FixedWidthTypes.Boolean)
-	table := generator.Table(schema, 12_000)
-	table.Batches = slices.Repeat(table.Batches, 60)
-	return table
+	columns := generator.Table(schema, 12_000).Batches[0].Columns()
+	for i := range columns {
+		// A reader's arrays are not slices, as the generator's are.
+		var err error
+		columns[i], err = column.Concat(memory.NewGoAllocator(), columns[i:i+1])
+		test.Check(b, err)
+	}
+	batch := column.NewBatch(schema, columns, columns[0].Len())
+	return formattest.Table{Schema: schema, Batches: slices.Repeat([]arrow.RecordBatch{batch}, 60)}
 }
 
-// BenchmarkServed has each format read and write alone, in process and as a plugin.
+// BenchmarkServed times each format in process and as a plugin: alone, and in a
+// conversion whose other end is in process.
 func BenchmarkServed(b *testing.B) {
-	table, env := benchmarkTable(), core.Env{Allocator: &column.Recycler{}}.WithDefaults()
-	for _, name := range []string{"csv", "jsonl", "parquet", "mosaic", "avro", "xlsx"} {
+	table, env := benchmarkTable(b), core.Env{Allocator: &column.Recycler{}}.WithDefaults()
+	formats := realFormats()
+	for _, names := range [][2]string{{"csv", "parquet"}, {"jsonl", "parquet"}, {"parquet", "csv"}, {"mosaic", "csv"}, {"avro", "parquet"}, {"xlsx", "parquet"}} {
+		name, otherName := names[0], names[1]
 		b.Run(name, func(b *testing.B) {
-			path := filepath.Join(b.TempDir(), "table")
-			file, err := os.Create(path)
-			test.Check(b, err)
-			defer file.Close()
-			writeTable(b, realFormats()[name], file, table, env)
-			size, err := file.Seek(0, io.SeekCurrent)
-			test.Check(b, err)
-
-			for i, format := range []core.Format{realFormats()[name], running(b, program(b, name))} {
-				where := []string{"in-process", "plugin"}[i]
-				b.Run("read/"+where, func(b *testing.B) {
-					for b.Loop() {
-						readTable(b, format, source.File(path, file, size), env)
-					}
-				})
-				b.Run("write/"+where, func(b *testing.B) {
-					for b.Loop() {
-						writeTable(b, format, io.Discard, table, env)
-					}
-				})
+			r := runs{b, env}
+			other := formats[otherName]
+			own, others := r.store(formats[name], table), r.store(other, table)
+			for i, format := range []core.Format{formats[name], running(b, program(b, name))} {
+				timeJob := func(job string, do func(runs)) {
+					b.Run(job+[]string{"/in-process", "/plugin"}[i], func(b *testing.B) {
+						for b.Loop() {
+							do(runs{b, env})
+						}
+					})
+				}
+				timeJob("read", func(r runs) { r.convert(format, own, nil) })
+				timeJob("write", func(r runs) { r.write(format, io.Discard, table.Schema, batchesOf(table)) })
+				timeJob("to-"+otherName, func(r runs) { r.convert(format, own, other) })
+				timeJob("from-"+otherName, func(r runs) { r.convert(other, others, format) })
 			}
 		})
 	}
 }
 
-func writeTable(b *testing.B, format core.Format, sink io.Writer, table formattest.Table, env core.Env) {
-	writer, err := format.Create(b.Context(), sink, table.Schema, core.CreateConfig{Env: env})
-	test.Check(b, err)
-	defer writer.Close()
-	for _, batch := range table.Batches {
-		test.Check(b, writer.Write(b.Context(), batch))
-	}
-	test.Check(b, writer.Finish(b.Context()))
+type runs struct {
+	*testing.B
+	env core.Env
 }
 
-func readTable(b *testing.B, format core.Format, src core.Source, env core.Env) {
-	file, err := format.Open(b.Context(), src, core.OpenConfig{Env: env})
-	test.Check(b, err)
+func batchesOf(table formattest.Table) iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		for i := 0; i < len(table.Batches) && yield(table.Batches[i], nil); {
+			i++
+		}
+	}
+}
+
+func (r runs) store(format core.Format, table formattest.Table) core.Source {
+	file, err := os.Create(filepath.Join(r.TempDir(), "table"))
+	test.Check(r, err)
+	r.Cleanup(func() { file.Close() })
+	r.write(format, file, table.Schema, batchesOf(table))
+	size, err := file.Seek(0, io.SeekCurrent)
+	test.Check(r, err)
+	return source.File(file.Name(), file, size)
+}
+
+func (r runs) write(format core.Format, sink io.Writer, schema *arrow.Schema, batches iter.Seq2[arrow.RecordBatch, error]) {
+	writer, err := format.Create(r.Context(), sink, schema, core.CreateConfig{Env: r.env})
+	test.Check(r, err)
+	defer writer.Close()
+	for batch, err := range batches {
+		test.Check(r, err)
+		test.Check(r, writer.Write(r.Context(), batch))
+	}
+	test.Check(r, writer.Finish(r.Context()))
+}
+
+// convert drops the rows if to is nil.
+func (r runs) convert(from core.Format, src core.Source, to core.Format) {
+	file, err := from.Open(r.Context(), src, core.OpenConfig{Env: r.env})
+	test.Check(r, err)
 	defer file.Close()
-	reader, err := file.Scan(b.Context(), core.Scan{Guess: true})
-	test.Check(b, err)
+	reader, err := file.Scan(r.Context(), core.Scan{Guess: true})
+	test.Check(r, err)
 	defer reader.Close()
-	for _, err := range core.Batches(b.Context(), reader) {
-		test.Check(b, err)
+	if to != nil {
+		r.write(to, io.Discard, reader.Schema(), core.Batches(r.Context(), reader))
+		return
+	}
+	for _, err := range core.Batches(r.Context(), reader) {
+		test.Check(r, err)
 	}
 }

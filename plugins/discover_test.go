@@ -43,6 +43,7 @@ func TestDiscoverJudgesEachFileAndStartsNone(t *testing.T) {
 	for name, mode := range map[string]os.FileMode{"rugo-format-good": 0o755, "rugo-format-plain": 0o644, "rugo-format-shared": 0o775, "README": 0o755} {
 		install(t, filepath.Join(dir, name), mode)
 	}
+	// A plugin that ran would leave a file, which the second listing would show.
 	for range 2 {
 		test.Equal(t, discovered(t, dir), `
 			folder plugins/rugo-format-folder is not an executable file

@@ -37,10 +37,10 @@ type Host struct {
 	manifest   wire.Manifest
 	descriptor core.Descriptor
 
-	// sent has the memory of batches on their way to the plugin.
-	sent    column.Recycler
-	lastID  atomic.Int64
-	closing sync.Once
+	// inTransit has the memory of messages, which gRPC may hold after a call ends.
+	inTransit column.Recycler
+	lastID    atomic.Int64
+	closing   sync.Once
 }
 
 // Describe implements [core.Format].

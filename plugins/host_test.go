@@ -259,3 +259,13 @@ func TestRowGroupsCrossTheWire(t *testing.T) {
 		t.Errorf("no bounds in %s", shown[0])
 	}
 }
+
+func TestDeepNestingCrossesTheWire(t *testing.T) {
+	const depth = 100
+	table := test.Table(t, "a: "+strings.Repeat("list<", depth)+"int64"+strings.Repeat(">", depth),
+		`{"a":`+strings.Repeat("[", depth)+"1"+strings.Repeat("]", depth)+"}")
+	host := running(t, program(t, "avro"))
+	content, err := formattest.WriteAll(t.Context(), host, table, core.CreateConfig{})
+	test.Check(t, err)
+	test.Equal(t, test.Read(t, host, content, core.OpenConfig{}), test.Show(t, table))
+}

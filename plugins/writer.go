@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/flight"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"google.golang.org/grpc"
 
 	"github.com/rugo/rugo/core"
@@ -71,9 +71,9 @@ type writer struct {
 	closed bool
 }
 
-// reply is some of the file, an acknowledgement (nothing), or the stream's end.
+// reply is some of the file, an acknowledgement (no bytes), or the stream's end.
 type reply struct {
-	bytes []byte
+	bytes *memory.Buffer
 	err   error
 }
 
@@ -102,9 +102,8 @@ func (w *writer) start(ctx context.Context) error {
 	})
 	w.running.Go(func() {
 		for {
-			var result flight.PutResult
-			err := stream.RecvMsg(&result)
-			if w.deliver(reply{result.AppMetadata, err}); err != nil {
+			bytes, err := wire.ReceiveBytes(stream, &w.host.inTransit)
+			if w.deliver(reply{bytes, err}); err != nil {
 				return
 			}
 		}
@@ -124,7 +123,7 @@ func (w *writer) send(stream grpc.ClientStream) error {
 	if err != nil {
 		return err
 	}
-	sender, err := wire.NewSender(stream, command, w.plan.Schema(), &w.host.sent)
+	sender, err := wire.NewSender(stream, command, w.plan.Schema(), &w.host.inTransit)
 	if err != nil {
 		return err
 	}
@@ -209,10 +208,11 @@ func (w *writer) take(ctx context.Context, next reply, want goal) bool {
 		w.err = w.host.broken(errors.New("ended the file before it had all the rows"))
 	case next.err != nil:
 		w.err = w.host.explain(ctx, next.err)
-	case len(next.bytes) == 0:
+	case next.bytes.Len() == 0:
 		return want == acknowledged
 	default:
-		_, w.err = w.sink.Write(next.bytes)
+		_, w.err = w.sink.Write(next.bytes.Bytes())
+		next.bytes.Release()
 	}
 	return false
 }

@@ -32,6 +32,9 @@ type Settings struct {
 	// ForFile merges the dictionaries of each field into one, which
 	// [Encoder.Finish] returns. A stream replaces a dictionary that changes.
 	ForFile bool
+	// InTransit says that the bytes are not kept, so that what lies under nulls
+	// need not be cleared.
+	InTransit bool
 }
 
 // Encoder turns the batches of one schema into messages.
@@ -42,6 +45,7 @@ type Encoder struct {
 	compression  ipcmeta.Compression
 	zstd         *codec.Compressor
 	forFile      bool
+	inTransit    bool
 	dictionaries []dictionary
 }
 
@@ -57,7 +61,7 @@ func NewEncoder(schema *arrow.Schema, allocator memory.Allocator, settings Setti
 	}
 	payload := ipc.GetSchemaPayload(schema, memory.NewGoAllocator())
 	defer payload.Release()
-	e := &Encoder{schema: schema, allocator: allocator, compression: settings.Compression, forFile: settings.ForFile}
+	e := &Encoder{schema: schema, allocator: allocator, compression: settings.Compression, forFile: settings.ForFile, inTransit: settings.InTransit}
 	e.metadata = bytes.Clone(payload.Meta().Bytes())
 	written, err := ipcmeta.ParseSchema(e.metadata)
 	if err != nil {
@@ -132,6 +136,9 @@ func (d *draft) addColumn(data arrow.ArrayData, t arrow.DataType) error {
 	if !arrow.TypeEqual(column.StorageType(data.DataType()), column.StorageType(t)) {
 		return fmt.Errorf("its values are %s, but the schema says %s", data.DataType(), t)
 	}
+	if d.inTransit && isWholeAndFlat(data) {
+		return d.addArray(data)
+	}
 	// A message cannot say that an array is a slice.
 	compact, err := column.ConcatData(d.allocator, []arrow.ArrayData{data})
 	if err != nil {
@@ -139,6 +146,22 @@ func (d *draft) addColumn(data arrow.ArrayData, t arrow.DataType) error {
 	}
 	defer compact.Release()
 	return d.addArray(compact)
+}
+
+// isWholeAndFlat reports whether an array is its buffers, with little to spare.
+func isWholeAndFlat(data arrow.ArrayData) bool {
+	id := data.DataType().ID()
+	flat := arrow.IsPrimitive(id) || arrow.IsBaseBinary(id) || arrow.IsDecimal(id)
+	if !flat || data.Offset() != 0 || data.Len() == 0 || data.NullN() < 0 {
+		return false
+	}
+	spare := -column.Size(data, 0, data.Len())
+	for _, buffer := range data.Buffers() {
+		if buffer != nil {
+			spare += int64(buffer.Len())
+		}
+	}
+	return spare <= int64(data.Len())
 }
 
 func (d *draft) addArray(data arrow.ArrayData) error {

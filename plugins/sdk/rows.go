@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -108,7 +109,7 @@ func (t *turnTaker) Close() error {
 // DoPut writes the rows that it receives, and sends the file's bytes back.
 func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 	ctx := stream.Context()
-	sink := bufio.NewWriterSize(results{stream}, 64<<10)
+	sink := bufio.NewWriterSize(results{stream, s.allocator}, 64<<10)
 	acknowledge := func(err error) error {
 		if err == nil {
 			err = sink.Flush()
@@ -163,13 +164,13 @@ func writeAll(ctx context.Context, writer core.Writer, receiver *wire.Receiver) 
 
 // results sends bytes to the host.
 type results struct {
-	stream flight.FlightService_DoPutServer
+	stream   wire.Stream
+	recycler *column.Recycler
 }
 
 func (r results) Write(bytes []byte) (written int, err error) {
-	// With its framing, a piece still fits one of gRPC's pooled buffers.
-	for piece := range slices.Chunk(bytes, 1<<20-16) {
-		if err := r.stream.Send(&flight.PutResult{AppMetadata: piece}); err != nil {
+	for piece := range slices.Chunk(bytes, 1<<20) {
+		if err := wire.SendBytes(r.stream, piece, r.recycler); err != nil {
 			return written, err
 		}
 		written += len(piece)

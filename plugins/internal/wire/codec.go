@@ -13,28 +13,33 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/internal/ipcbatch"
 )
 
-// The fields of Flight's FlightData message.
+// The fields of Flight's FlightData message, and the only one of its PutResult.
 const (
+	resultField     protowire.Number = 1
 	descriptorField protowire.Number = 1
 	headerField     protowire.Number = 2
 	metadataField   protowire.Number = 3
 	bodyField       protowire.Number = 1000
 )
 
-// outgoing is a FlightData message whose body is released once it is sent.
-type outgoing ipcbatch.Message
+// outgoing is a message whose large field, the body, is released once it is sent.
+type outgoing struct {
+	header []byte
+	field  protowire.Number
+	body   *memory.Buffer
+}
 
-// incoming is a FlightData message whose body is in memory from allocator.
+// incoming is a message whose large field, the body, is in memory from allocator.
 type incoming struct {
+	field                        protowire.Number
 	allocator                    memory.Allocator
 	descriptor, header, metadata []byte
 	body                         *memory.Buffer
 }
 
-// Codec is gRPC's protobuf codec, but for batches, which the generated code would
+// Codec is gRPC's protobuf codec, but for batches and files, which the generated code would
 // copy once more to send and once more to receive, into fresh memory.
 type Codec struct{ encoding.CodecV2 }
 
@@ -47,10 +52,13 @@ func (c Codec) Marshal(v any) (mem.BufferSlice, error) {
 	if !ok {
 		return c.CodecV2.Marshal(v)
 	}
-	body := message.Body.Bytes()
-	head := protowire.AppendBytes(protowire.AppendTag(nil, headerField, protowire.BytesType), message.Metadata)
-	head = protowire.AppendVarint(protowire.AppendTag(head, bodyField, protowire.BytesType), uint64(len(body)))
-	return mem.BufferSlice{mem.SliceBuffer(head), mem.NewBuffer(&body, releaser{body: message.Body})}, nil
+	var head []byte
+	if message.header != nil {
+		head = protowire.AppendBytes(protowire.AppendTag(nil, headerField, protowire.BytesType), message.header)
+	}
+	body := message.body.Bytes()
+	head = protowire.AppendVarint(protowire.AppendTag(head, message.field, protowire.BytesType), uint64(len(body)))
+	return mem.BufferSlice{mem.SliceBuffer(head), mem.NewBuffer(&body, releaser{body: message.body})}, nil
 }
 
 // releaser is the pool that gRPC gives a body back to.
@@ -77,7 +85,7 @@ func (c Codec) Unmarshal(data mem.BufferSlice, v any) error {
 			return fmt.Errorf("malformed Flight message: %w", err)
 		}
 		var value []byte
-		if field == bodyField {
+		if field == message.field {
 			body.Reset()
 			value = body.Extend(size)
 		} else {
@@ -99,7 +107,7 @@ func (c Codec) Unmarshal(data mem.BufferSlice, v any) error {
 	return nil
 }
 
-// nextField reads up to the value of a field. All of FlightData's are bytes.
+// nextField reads up to the value of a field. All of those above are bytes.
 func nextField(reader *mem.Reader) (protowire.Number, int, error) {
 	tag, err := binary.ReadUvarint(reader)
 	if err != nil {

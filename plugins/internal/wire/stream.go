@@ -30,7 +30,7 @@ type Sender struct {
 // NewSender sends the schema at once, and with it the command if there is one.
 // gRPC gives buffers back to the recycler late, or leaves them to the collector.
 func NewSender(stream Stream, command []byte, schema *arrow.Schema, recycler *column.Recycler) (*Sender, error) {
-	encoder, err := ipcbatch.NewEncoder(schema, recycler, ipcbatch.Settings{})
+	encoder, err := ipcbatch.NewEncoder(schema, recycler, ipcbatch.Settings{InTransit: true})
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func NewSender(stream Stream, command []byte, schema *arrow.Schema, recycler *co
 func (s *Sender) Send(batch arrow.RecordBatch) error {
 	messages, err := s.encoder.Encode(batch)
 	for i := 0; i < len(messages) && err == nil; i++ {
-		err = s.stream.SendMsg(outgoing(messages[i]))
+		err = s.stream.SendMsg(outgoing{messages[i].Metadata, bodyField, messages[i].Body})
 	}
 	return err
 }
@@ -79,7 +79,7 @@ type Receiver struct {
 // NewReceiver waits for the schema. onMetadata is given each later message that
 // is not a batch, as it is met; an error from it ends the stream.
 func NewReceiver(stream Stream, allocator memory.Allocator, onMetadata func([]byte) error) (*Receiver, error) {
-	first := incoming{allocator: allocator}
+	first := incoming{field: bodyField, allocator: allocator}
 	err := stream.RecvMsg(&first)
 	if err == io.EOF { //nolint:errorlint // gRPC's clean end
 		return nil, malformed(errors.New("the stream has no schema"))
@@ -110,7 +110,7 @@ func (r *Receiver) Receive() (batch arrow.RecordBatch, err error) {
 }
 
 func (r *Receiver) receiveMessage() (arrow.RecordBatch, error) {
-	message := incoming{allocator: r.allocator}
+	message := incoming{field: bodyField, allocator: r.allocator}
 	if err := r.stream.RecvMsg(&message); err != nil {
 		return nil, err
 	}
@@ -123,4 +123,16 @@ func (r *Receiver) receiveMessage() (arrow.RecordBatch, error) {
 		return nil, malformed(err)
 	}
 	return batch, nil
+}
+
+// SendBytes sends some of a file as the metadata of a PutResult.
+func SendBytes(stream Stream, bytes []byte, recycler *column.Recycler) error {
+	return stream.SendMsg(outgoing{field: resultField, body: column.Copy(recycler, bytes)})
+}
+
+// ReceiveBytes reverses [SendBytes]. The caller releases the buffer.
+func ReceiveBytes(stream Stream, recycler *column.Recycler) (*memory.Buffer, error) {
+	message := incoming{field: resultField, allocator: recycler}
+	err := stream.RecvMsg(&message)
+	return message.body, err
 }

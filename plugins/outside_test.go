@@ -1,0 +1,101 @@
+//go:build unix
+
+package plugins
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	test "github.com/rugo/rugo/plugins/internal/plugintest"
+)
+
+const module = "github.com/rugo/rugo"
+
+func build(t testing.TB, dir, output, target string) {
+	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", output, target)
+	command.Dir = dir
+	if complaint, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, complaint)
+	}
+	test.Check(t, os.Chmod(output, 0o755))
+}
+
+// outsideModule makes a module of the manual's Go plugin, which needs no network.
+func outsideModule(t *testing.T) string {
+	root, rootErr := filepath.Abs("..")
+	requirements, modErr := os.ReadFile("../go.mod")
+	sums, sumErr := os.ReadFile("../go.sum")
+	dir := t.TempDir()
+	own := fmt.Sprintf("%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", strings.Replace(string(requirements), module, "words", 1), module, root)
+	test.Check(t, errors.Join(rootErr, modErr, sumErr, os.WriteFile(dir+"/go.mod", []byte(own), 0o600),
+		os.WriteFile(dir+"/go.sum", sums, 0o600), os.WriteFile(dir+"/main.go", listing(t, "go"), 0o600)))
+	return dir
+}
+
+func TestTheCommandWithPluginsFromOutside(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds two programs")
+	}
+	t.Parallel()
+	work, folder := t.TempDir(), privateDir(t)
+	build(t, "..", work+"/rugo", "./cmd/rugo")
+	build(t, outsideModule(t), folder+"/rugo-format-words", ".")
+	shell := func(lines string) string {
+		command := exec.Command("sh", "-c", lines)
+		command.Dir, command.Env = work, []string{"PATH=" + work + ":" + os.Getenv("PATH"), "HOME=" + work, "RUGO_PLUGIN_DIR=" + folder}
+		output, _ := command.CombinedOutput() // the transcript shows any failure
+		return strings.NewReplacer(folder+"/", "", "\t", " ").Replace(string(output))
+	}
+
+	test.Equal(t, shell(`
+		printf 'item price\ntea 2.5\ncake 3\n' > a.words
+		printf 'item price\njam 4\n' > b.words
+		rugo convert a.words a.parquet; rugo head a.words -n 1; rugo schema a.words; rugo count a.words
+		rugo diff a.words a.parquet; rugo merge a.words b.words all.csv; cat all.csv
+		rugo split a.words --rows 1 --format csv; rugo heading a.words`), `
+		a.words (words, 2 rows) -> a.parquet (parquet)
+		item  price
+		----  -----
+		tea   2.5
+		name   type     nullable
+		-----  -------  --------
+		item   varchar  True
+		price  float64  True
+		2
+		schemas are identical
+		merged 2 files (3 rows) -> all.csv
+		item,price
+		tea,2.5
+		cake,3.0
+		jam,4.0
+		a.part0000.csv  (1 rows)
+		a.part0001.csv  (1 rows)
+		word
+		-----
+		item
+		price`)
+
+	test.Check(t, os.Rename(script(t, "exec %s", program(t, "scripted")), folder+"/rugo-format-scripted"))
+	test.Equal(t, shell(`
+		mkdir out; printf ab > a.scripted
+		rugo convert a.scripted out/a.csv --do exit; echo "exit $?"
+		rugo convert b.words out/b.scripted --do exit; echo "exit $?"
+		ls -A out`), `
+		rugo: a.scripted: plugin rugo-format-scripted stopped unexpectedly (exit status 0); its last output was:
+		  giving  [31mup
+		exit 1
+		rugo: out/b.scripted: plugin rugo-format-scripted stopped unexpectedly (exit status 0); its last output was:
+		  giving  [31mup
+		exit 1`)
+
+	install(t, folder+"/rugo-format-idle", 0o755)
+	shell("rugo convert all.csv all.jsonl; rugo count a.parquet")
+	if _, err := os.Stat(folder + "/rugo-format-idle.ran"); err == nil {
+		t.Error("a run on built-in formats started a plugin")
+	}
+}
