@@ -110,7 +110,7 @@ func (r *Rules) namesGroups(header Row, below []Row) bool {
 type leaning uint8
 
 const (
-	toNeither leaning = iota // there are no words among them
+	toNeither leaning = iota // there seem to be no words among them
 	toTyped                  // there are a few
 	toWords
 )
@@ -120,6 +120,10 @@ func (r *Rules) leanings(rows []Row, columns int) []leaning {
 	few := 1 + len(rows)/5
 	var v value
 	for column := range leanings {
+		// Reading every cell would be most of the cost of opening a small file.
+		if !slices.ContainsFunc(rows, func(row Row) bool { return !seemsNumeric(row.cell(column)) }) {
+			continue
+		}
 		words, typed := 0, 0
 		for _, row := range rows {
 			switch class := r.class(&v, row.cell(column)); {
@@ -140,4 +144,8 @@ func (r *Rules) leanings(rows []Row, columns int) []leaning {
 		}
 	}
 	return leanings
+}
+
+func seemsNumeric(cell []byte) bool {
+	return len(cell) == 0 || (cell[0]-'0' <= 9 || cell[0] == '-') && cell[len(cell)-1]-'0' <= 9
 }

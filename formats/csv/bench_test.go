@@ -33,6 +33,9 @@ func BenchmarkFiles(b *testing.B) {
 			_, err := f.Evidence(ctx)
 			return err
 		}))
+		b.Run(filepath.Base(path)+"/open", benchmarkFile(path, func(ctx context.Context, f core.File) error {
+			return f.(*file).prepare(ctx)
+		}))
 		b.Run(filepath.Base(path)+"/count", benchmarkFile(path, func(ctx context.Context, f core.File) error {
 			_, err := f.NumRows(ctx)
 			return err

@@ -42,7 +42,12 @@ type chunk struct {
 	verbatimLine, paddingLine, paddingRows int64
 }
 
-const unknown = -1
+const (
+	unknown = -1
+	// These are limits that are never reached.
+	anyRows   = math.MaxInt
+	anyOffset = 1 << 62
+)
 
 func (c *chunk) release() {
 	if c != nil && c.batch != nil {
@@ -128,5 +133,3 @@ func (d *dialect) endOfQuotedRow(text []byte) int {
 	}
 	return afterLineEnd(text, at)
 }
-
-const anyRows = math.MaxInt

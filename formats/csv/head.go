@@ -54,7 +54,7 @@ func skipLines(src core.Source, from place, lines int) (place, error) {
 	}
 	var err error
 	from.line += int64(lines)
-	from.offset, _, err = search(src, from.offset, math.MaxInt64, func(piece []byte) (int, bool) {
+	from.offset, _, err = search(src, from.offset, anyOffset, func(piece []byte) (int, bool) {
 		at := 0
 		for ; lines > 0; lines-- {
 			length := indexLineEnd(piece[at:])
@@ -126,7 +126,7 @@ func readHead(src core.Source, env core.Env, d dialect, from place) (h head, err
 		sizes: sizes{blockBytes: firstRead, readBytes: firstRead},
 	}, src, env)
 	defer s.release()
-	s.start(from.offset, math.MaxInt64, infer.HeadRows)
+	s.start(from.offset, anyOffset, infer.HeadRows)
 	s.keepGoing, s.firstLine = true, from.line
 	for s.position()-from.offset < headBytes || len(h.rows) < 3 {
 		s.tentative = len(h.rows) > 0

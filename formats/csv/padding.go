@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"math"
 	"slices"
 	"sync"
 )
@@ -19,13 +18,15 @@ type bareStretch struct {
 func (s *scanner) dropPadding() error {
 	rows := s.rows.Values
 	kept := len(rows)
-	for kept > 0 && !s.keepPadding && s.isBare(s.rowText(rows[kept-1])) {
-		kept--
+	// Bad rows between them count as values.
+	for end := len(s.text); kept > 0 && !s.keepPadding; kept-- {
+		start, _ := s.extent(rows[kept-1])
+		if !s.isBare(s.text[start:end]) {
+			break
+		}
+		end = start
 	}
 	if kept == len(rows) {
-		return nil
-	}
-	if _, end := s.extent(rows[kept]); !s.isBare(s.text[end:]) {
 		return nil
 	}
 	if last, err := s.onlyPaddingFrom(s.offset + int64(len(s.text))); err != nil || !last {
@@ -43,7 +44,7 @@ func (s *scanner) onlyPaddingFrom(offset int64) (bool, error) {
 	known := s.bare
 	known.Lock()
 	defer known.Unlock()
-	limit := int64(math.MaxInt64)
+	limit := int64(anyOffset)
 	if offset < known.to {
 		limit = known.from
 	}

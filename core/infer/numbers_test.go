@@ -1,0 +1,45 @@
+package infer
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rugo/rugo/core/text"
+)
+
+func TestNumbers(t *testing.T) {
+	for values, want := range map[string]string{
+		"1 -9223372036854775808":   "int64",
+		"1 100000000000000000000":  "decimal(38,0)",
+		"1e5 2":                    "float64",
+		"0.10000000000000001 NaN":  "float64",
+		"9007199254740993 0.25":    "decimal(38,2)",
+		"1.000000000000000001 1e3": "decimal(38,18)",
+		"9007199254740993 1e40":    "varchar",
+		"1e999":                    "varchar",
+	} {
+		var all Numbers
+		for value := range strings.FieldsSeq(values) {
+			var one Numbers
+			n, _ := text.ScanNumber([]byte(value), text.Marks{})
+			one.Add(n, []byte(value))
+			all.Merge(one)
+		}
+		if got := text.TypeName(all.Type()); got != want {
+			t.Errorf("%s is %s, want %s", values, got, want)
+		}
+	}
+}
+
+func TestNotesFold(t *testing.T) {
+	table := newTable(t, ',', "a", "b", "c")
+	for i := range table.Columns {
+		cells := cellsOf(2, "", "01/02/2024")
+		table.Columns[i].Observe(&cells, &table.Rules)
+	}
+	const want = `f, line 3, column "a": read as text because of "01/02/2024": ` +
+		`no value shows whether day or month comes first; --date-order decides (and 2 more like it)`
+	if notes := table.Settle().Notes("f", nil); len(notes) != 1 || notes[0].String() != want {
+		t.Errorf("got %v", notes)
+	}
+}
