@@ -1,6 +1,6 @@
 """How pyarrow, DuckDB and Polars read and write each format."""
 
-import os
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,7 +101,7 @@ def duckdb_drivers() -> list[Driver]:
 
 
 def polars_drivers() -> list[Driver]:
-    os.environ["POLARS_UNKNOWN_EXTENSION_TYPE_BEHAVIOR"] = "load_as_storage"
+    warnings.filterwarnings("ignore", "Extension type .* is not registered")
 
     def types(schema: pa.Schema) -> pl.Schema:
         return pl.DataFrame(schema.empty_table()).schema
