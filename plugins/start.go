@@ -64,7 +64,7 @@ func start(ctx context.Context, path string, timeout time.Duration) (*Host, erro
 }
 
 func clientConfig(p *process) *plugin.ClientConfig {
-	return &plugin.ClientConfig{
+	config := &plugin.ClientConfig{
 		HandshakeConfig:  wire.Handshake(),
 		Plugins:          wire.Plugins(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
@@ -88,6 +88,10 @@ func clientConfig(p *process) *plugin.ClientConfig {
 			grpc.WithIdleTimeout(0),              // there is no way to connect again
 		},
 	}
+	if !config.AutoMTLS {
+		config.GRPCDialOptions = append(config.GRPCDialOptions, grpc.WithTransportCredentials(wire.RoomySocket()))
+	}
+	return config
 }
 
 // shortTempDir leaves room for a socket's name within the 104 bytes of its path.

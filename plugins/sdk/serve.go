@@ -36,6 +36,8 @@ func Serve(format core.Format) {
 		Plugins:         wire.Plugins(newServer(format)),
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			// On Windows, go-plugin's own credentials come later and prevail.
+			options = append([]grpc.ServerOption{grpc.Creds(wire.RoomySocket())}, options...)
 			return grpc.NewServer(append(options,
 				grpc.ForceServerCodecV2(wire.NewCodec()),
 				grpc.MaxRecvMsgSize(math.MaxInt32),
