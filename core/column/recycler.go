@@ -12,6 +12,7 @@ import (
 // not be used after their array is released. The zero value is ready to use.
 type Recycler struct {
 	classes [classCount]freeList
+	fresh   slabs
 }
 
 type freeList struct {
@@ -48,7 +49,7 @@ func (r *Recycler) Allocate(size int) []byte {
 func (r *Recycler) take(size int) (buffer []byte, dirty bool) {
 	class, capacity := sizeClass(size)
 	if class >= classCount {
-		return make([]byte, size), false
+		return newHuge(size), false
 	}
 	list := &r.classes[class]
 	list.Lock()
@@ -58,7 +59,7 @@ func (r *Recycler) take(size int) (buffer []byte, dirty bool) {
 	}
 	list.Unlock()
 	if buffer == nil {
-		return make([]byte, size, capacity), false
+		return r.fresh.carve(capacity)[:size], false
 	}
 	return buffer[:size], true
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 )
 
@@ -97,6 +98,9 @@ func (q *Queue[T]) run(j *job[T], work Job[T], before *outcome) {
 	}
 	q.pool.acquire()
 	defer q.pool.release()
+	// Jobs hand the processor straight to one another. Without this, a caller that
+	// is back from a write would wait until they had all run out.
+	runtime.Gosched()
 	defer Recover(&j.err)
 	if j.err == nil && q.closed.Load() {
 		j.err = context.Canceled

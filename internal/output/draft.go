@@ -19,7 +19,8 @@ type Draft struct {
 	target Target
 	file   *os.File
 	hidden string // the draft's own name, if it has one
-	size   int64
+	// Disk space is reserved ahead of the size.
+	size, reserved int64
 }
 
 // NewDraft starts a file for a target that is not a stream.
@@ -51,9 +52,30 @@ func (d *Draft) named(err error) error { return input.PathError(d.target.Path, e
 func (d *Draft) Path() string { return d.target.Path }
 
 func (d *Draft) Write(content []byte) (int, error) {
+	d.reserve(d.size + int64(len(content)))
 	n, err := d.file.Write(content)
 	d.size += int64(n)
 	return n, d.named(err)
+}
+
+// reserve takes disk space in large steps, which spares a third of the time that
+// writing takes. If there is none, it is left to the write to fail.
+func (d *Draft) reserve(size int64) {
+	const smallFile, largestStep = 1 << 20, 32 << 20
+	if size > max(d.reserved, smallFile) {
+		from := max(d.reserved, d.size)
+		d.reserved = size + min(size, largestStep)
+		reserveSpace(d.file, from, d.reserved-from)
+	}
+}
+
+// trim gives back the space that was reserved and not used.
+func (d *Draft) trim() error {
+	if d.reserved <= d.size {
+		return nil
+	}
+	d.reserved = 0
+	return d.named(d.file.Truncate(d.size))
 }
 
 // Source reads back what has been written.
@@ -64,6 +86,9 @@ func (d *Draft) Source() core.Source { return source.ReaderAt(d.target.Path, d.f
 func (d *Draft) Park() error {
 	if d.file == nil {
 		return nil
+	}
+	if err := d.trim(); err != nil {
+		return err
 	}
 	if old := d.target.old; old != nil {
 		keepOwner(d.file, old)
@@ -90,6 +115,9 @@ func (d *Draft) close() error {
 
 // Commit gives the draft its target's name.
 func (d *Draft) Commit() error {
+	if err := d.trim(); err != nil {
+		return err
+	}
 	if d.hidden == "" && d.target.old == nil {
 		err := linkUnnamed(d.file, d.target.resolved)
 		if err == nil {

@@ -48,7 +48,7 @@ func (s *Set) Add(d *Draft) error {
 	if crowded {
 		return d.Park()
 	}
-	return nil
+	return d.trim()
 }
 
 // Commit names every draft. If one fails, the new files are removed again. Old

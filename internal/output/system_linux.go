@@ -22,3 +22,8 @@ func linkUnnamed(file *os.File, name string) error {
 	descriptor := "/proc/self/fd/" + strconv.Itoa(int(file.Fd()))
 	return unix.Linkat(unix.AT_FDCWD, descriptor, unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
 }
+
+// reserveSpace is only a hint, which not every file system takes.
+func reserveSpace(file *os.File, from, size int64) {
+	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, from, size)
+}

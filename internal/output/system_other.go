@@ -11,3 +11,5 @@ import (
 func createUnnamed(string, fs.FileMode) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 func linkUnnamed(*os.File, string) error { return errors.ErrUnsupported }
+
+func reserveSpace(*os.File, int64, int64) {}

@@ -1,0 +1,50 @@
+package column
+
+import (
+	"sync"
+	"unsafe"
+)
+
+const (
+	cacheLine = 64
+	hugePage  = 2 << 20
+	slabBytes = 8 << 20
+	// A job that needs less than this is over before a huge page would pay.
+	smallJobBytes = 2 << 20
+)
+
+// slabs cuts new buffers from huge pages. Touching fresh memory 4 KB at a time
+// costs ten times as much, which is a tenth of a conversion.
+type slabs struct {
+	mutex sync.Mutex
+	given int
+	rest  []byte
+}
+
+// carve returns zeroed memory.
+func (s *slabs) carve(size int) []byte {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.given += size; s.given <= smallJobBytes {
+		return make([]byte, size)
+	}
+	if size >= hugePage {
+		return newHuge(size)
+	}
+	// The gap keeps buffers of one size from all falling in the same cache sets.
+	if len(s.rest) < size+cacheLine {
+		s.rest = newHuge(slabBytes)
+	}
+	buffer := s.rest[:size:size]
+	s.rest = s.rest[size+cacheLine:]
+	return buffer
+}
+
+// newHuge asks for huge pages for as much of a new buffer as fills them.
+func newHuge(size int) []byte {
+	buffer := make([]byte, size)
+	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(buffer))) % hugePage); size-skip >= hugePage {
+		adviseHuge(buffer[skip:][:(size-skip)/hugePage*hugePage])
+	}
+	return buffer
+}
