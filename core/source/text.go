@@ -36,7 +36,8 @@ type Text struct {
 const utf8Name, utf8Mark = "utf-8", "\xef\xbb\xbf"
 
 // Decode reads src in the encoding of its byte order mark, or else the one named,
-// or else UTF-8. The caller closes the Text, and then src.
+// or else UTF-8. Reading fails at bytes that the encoding does not have. The caller
+// closes the Text, and then src.
 func Decode(ctx context.Context, src core.Source, name, tempDir string) (*Text, error) {
 	named, name, err := findEncoding(name)
 	if err != nil {
@@ -51,13 +52,13 @@ func Decode(ctx context.Context, src core.Source, name, tempDir string) (*Text, 
 	case string(head) == utf8Mark:
 		return &Text{Source: unmarked{src}, Encoding: utf8Name}, nil
 	case bytes.HasPrefix(head, []byte("\xff\xfe")):
-		name = "utf-16le"
+		named, name = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "utf-16le"
 	case bytes.HasPrefix(head, []byte("\xfe\xff")):
-		name = "utf-16be"
+		named, name = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "utf-16be"
 	case name == utf8Name:
 		return &Text{Source: src, Encoding: name}, nil
 	}
-	decoded := transform.NewReader(Stream(src), unicode.BOMOverride(named.NewDecoder()))
+	decoded := transform.NewReader(Stream(src), newExactDecoder(named, name))
 	// The Text outlives the call that opens it.
 	spool := NewSpool(context.WithoutCancel(ctx), src.Name(), decoded, tempDir)
 	return &Text{Source: spool, Encoding: name, spool: spool}, nil

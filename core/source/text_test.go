@@ -3,6 +3,7 @@ package source_test
 import (
 	"errors"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/rugo/rugo/core"
@@ -17,6 +18,7 @@ func TestDecodeGivesUTF8WithoutAMark(t *testing.T) {
 		{"n\xe9", "UTF8", "n\xe9", "utf-8"},
 		{"n\xe9", "latin1", "né", "windows-1252"},
 		{"\xff\xfen\x00\xe9\x00", "", "né", "utf-16le"},
+		{"\xff\xfe\xfd\xff\x3d\xd8\x00\xde", "", "\ufffd\U0001F600", "utf-16le"},
 		{"\xfe\xff\x00n\x00\xe9", "utf-16", "né", "utf-16be"},
 	} {
 		text, err := source.Decode(t.Context(), source.Bytes("in", []byte(c.content)), c.named, t.TempDir())
@@ -40,5 +42,24 @@ func TestDecodeRefusesEncodingsThatItCannotRead(t *testing.T) {
 		if _, ok := errors.AsType[*core.OptionError](err); !ok {
 			t.Errorf("%s: got %v, want an option error", name, err)
 		}
+	}
+}
+
+func TestDecodeNeverReplacesBytes(t *testing.T) {
+	for _, c := range []struct{ content, named, want string }{
+		{"\xff\xfea\x00\n\x00\x00\xd8b\x00", "", "line 2 has bytes that are not utf-16le"},
+		{"\xfe\xff\xff\xfd\xdc\x00", "", "line 1 has bytes that are not utf-16be"},
+		{"\xff\xfea\x00b", "", "not utf-16le"},
+		{strings.Repeat("a\r\n", 5000) + "\x81", "windows-1252", "line 5001 "},
+		{"a\r\x81", "shift_jis", "line 2 "},
+	} {
+		text, err := source.Decode(t.Context(), source.Bytes("in", []byte(c.content)), c.named, t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := io.ReadAll(source.Stream(text)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+		text.Close()
 	}
 }
