@@ -95,7 +95,10 @@ func (b *Builder) Append(cells *Cells) error {
 // them to the evidence, so whether they fit the plan is for the caller to check.
 func (b *Builder) AppendSpelled(cells *Cells) {
 	b.rules.emptyNulls(cells, true)
-	b.appendText(cells)
+	// Outside a text column, "" is a null.
+	unquoted := *cells
+	unquoted.Quoted = nil
+	b.appendText(&unquoted)
 	if b.seen != nil {
 		b.seen.Observe(cells, b.rules)
 	}

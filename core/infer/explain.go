@@ -140,7 +140,13 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 		return c.lastWitness(), ", as earlier numbers have the other decimal mark", "--type with --decimal and --rejects sets such rows aside"
 	case c.IsText():
 		leaning := e.table.leaning(column)
-		if w = c.lastWitness(); w.any(isWord) && (leaning == toTyped || leaning == toNeither && c.facts.any(typedClasses)) {
+		w = c.lastWitness()
+		isOdd := w.any(isWord)
+		// Among dates or bools, NaN is a word like any other.
+		if nan, ok := c.first(notFinite); ok && !isOdd && c.facts.any(typedClasses&^isNumber) {
+			w, isOdd = nan, true
+		}
+		if isOdd && (leaning == toTyped || leaning == toNeither && c.facts.any(typedClasses)) {
 			return w, " among values of another type", "--null names a word for null, and --type states a type"
 		}
 	default:

@@ -148,11 +148,14 @@ func (r *Rules) CountTitles(rows []Row) int {
 	return titles
 }
 
+// byteOrderMark stays in a name when a program that took it for text saves the file again.
+const byteOrderMark = "\ufeff"
+
 func distinctNames(header Row) []string {
 	names := make([]string, len(header.Cells))
 	taken := make(map[string]int, len(names))
 	for i := range names {
-		names[i] = strings.TrimSpace(string(header.Cells[i]))
+		names[i] = strings.TrimSpace(strings.TrimLeft(string(header.Cells[i]), byteOrderMark))
 		taken[names[i]] = 0
 	}
 	// A name that the file gives is never taken by one that is made up.

@@ -29,10 +29,7 @@ type block struct {
 	hasCareful bool
 
 	firstLine, lines int64
-	// verbatimLine is the first with a field that is kept as it stands.
-	verbatimLine int64
-	// paddingLine is the first of paddingRows that were dropped.
-	paddingLine, paddingRows int64
+	remarks
 
 	careful []uint32
 	// counted is the last place whose line was asked for.
@@ -50,7 +47,7 @@ func (s *scanner) clear(from int) {
 	b.from, b.faults, b.rowLines, b.fewestFields = from, b.faults[:0], b.rowLines[:0], s.usualFields
 	b.hasCareful, b.hasDoubled, b.hasBreaks, b.nonASCII = false, false, false, false
 	b.firstLine += b.lines
-	b.lines, b.verbatimLine, b.paddingRows = 0, 0, 0
+	b.lines, b.remarks = 0, remarks{}
 	b.counted, b.countedLine = from, b.firstLine
 }
 
@@ -139,6 +136,9 @@ func (s *scanner) finishBlock() error {
 	s.hasQuotes = bytes.IndexByte(all, s.quote) >= 0
 	if s.nonASCII && !s.unchecked && !text.ValidUTF8(all) {
 		s.refuseRows(func(_ int, r row) (fault, bool) { return encodingFault(s.rowText(r)) })
+	}
+	if s.lines > int64(len(s.rows.Values)) && s.hasBreaks {
+		s.findJoinedRows()
 	}
 	return s.dropPadding()
 }

@@ -39,7 +39,7 @@ type chunk struct {
 	// err is a fault or a failure that counts only if the start is confirmed.
 	err error
 
-	verbatimLine, paddingLine, paddingRows int64
+	remarks
 }
 
 const (
@@ -60,13 +60,7 @@ func (c *chunk) release() {
 func (c *chunk) add(s *scanner) {
 	c.rowCount += int64(len(s.rows.Values))
 	c.faults = append(c.faults, s.faults...)
-	if c.verbatimLine == 0 {
-		c.verbatimLine = s.verbatimLine
-	}
-	if c.paddingRows == 0 {
-		c.paddingLine = s.paddingLine
-	}
-	c.paddingRows += s.paddingRows
+	c.include(s.remarks, 0)
 }
 
 // seek starts a scan at the first row of a stretch, as well as can be told from

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"strconv"
 
 	"github.com/rugo/rugo/core"
@@ -22,59 +21,16 @@ type dialect struct {
 // so the index may look for it and find it in no row that is kept.
 const none = 0xff
 
-func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
-
 func (d *dialect) isSeparator(c byte) bool { return c == d.delimiter || isLineEnd(c) }
 
 // isBare reports whether text holds nothing but separators and spaces.
 func (d *dialect) isBare(text []byte) bool {
 	for _, c := range text {
-		if !d.isSeparator(c) && c != ' ' && c != '\t' {
+		if !d.isSeparator(c) && c != ' ' && c != '\t' && c != endOfFile {
 			return false
 		}
 	}
 	return true
-}
-
-// afterLineEnd passes the line end at text[at], which may be CRLF.
-func afterLineEnd(text []byte, at int) int {
-	if text[at] == '\r' && at+1 < len(text) && text[at+1] == '\n' {
-		return at + 2
-	}
-	return at + 1
-}
-
-// indexLineEnd looks at short stretches, so that a file with only one kind of
-// line end is not searched through for the other.
-func indexLineEnd(text []byte) int {
-	const stretch = 512
-	for from := 0; from < len(text); from += stretch {
-		part := text[from:min(from+stretch, len(text))]
-		lf := bytes.IndexByte(part, '\n')
-		if lf >= 0 {
-			part = part[:lf]
-		}
-		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
-			return from + cr
-		} else if lf >= 0 {
-			return from + lf
-		}
-	}
-	return -1
-}
-
-// countLines counts line ends as an editor does.
-func countLines(text []byte) int64 {
-	lines := bytes.Count(text, []byte{'\n'})
-	for {
-		cr := bytes.IndexByte(text, '\r')
-		if cr < 0 {
-			return int64(lines)
-		}
-		if text = text[cr+1:]; len(text) == 0 || text[0] != '\n' {
-			lines++
-		}
-	}
 }
 
 func (d *dialect) findings() []core.Finding {

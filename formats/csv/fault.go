@@ -54,13 +54,20 @@ func (l *layout) widthAdvice(fields int, row []byte) string {
 	case tooMany && l.quote != '\'' && bytes.Count(row, []byte{'\''})%2 == 0 && bytes.Contains(row, []byte{l.delimiter, '\''}):
 		return `--quote "'" reads fields in single quotes`
 	case tooMany && l.columns == 1:
-		return "--delimiter names another delimiter"
+		return "--skip N passes over lines above a table, " + l.oneColumnAdvice()
 	case l.mostFilled > l.columns && fields <= l.mostFilled:
 		return "--no-header --pad-rows reads rows of uneven length"
 	case !tooMany, len(bytes.TrimRight(row, string(l.delimiter))) <= len(row)-(fields-l.columns):
 		return "--pad-rows evens rows out with nulls"
 	}
 	return "--skip N passes over lines above a table"
+}
+
+func (l *layout) oneColumnAdvice() string {
+	if l.delimiter == '\t' {
+		return "--delimiter '|' reads whole lines"
+	}
+	return "--delimiter tab reads whole lines"
 }
 
 const rejectsAdvice = "--rejects FILE sets bad rows aside"

@@ -13,9 +13,6 @@ import (
 	"github.com/rugo/rugo/core/infer"
 )
 
-// place is the start of a line.
-type place struct{ offset, line int64 }
-
 const (
 	// firstRead is all that is read of most files to open them.
 	firstRead = 16 << 10
@@ -40,44 +37,24 @@ func peek(src core.Source, offset int64, atLeast int) ([]byte, error) {
 		if last := bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), "\r\n"); n == size && last >= 0 {
 			return text[:last+1], nil
 		}
-		if n > 0 && !isLineEnd(text[n-1]) {
-			text = append(text, '\n')
-		}
-		return text, nil
+		return endLastLine(text), nil
 	}
 }
 
-// skipLines moves on by lines, whatever quotes they hold.
-func skipLines(src core.Source, from place, lines int) (place, error) {
-	if lines <= 0 {
-		return from, nil
-	}
-	var err error
-	from.line += int64(lines)
-	from.offset, _, err = search(src, from.offset, anyOffset, func(piece []byte) (int, bool) {
-		at := 0
-		for ; lines > 0; lines-- {
-			length := indexLineEnd(piece[at:])
-			if length < 0 {
-				return len(piece), false
-			}
-			if end := at + length; end == len(piece)-1 && piece[end] == '\r' {
-				return end, false
-			}
-			at = afterLineEnd(piece, at+length)
-		}
-		return at, true
-	})
-	return from, err
-}
-
-// declaredDelimiter reads the sep=; line by which spreadsheets are told.
+// declaredDelimiter reads the sep=; line by which spreadsheets are told. In
+// quotes it is a column's name, unless the delimiter does part the next row.
 func declaredDelimiter(text []byte) (byte, bool) {
-	line := bytes.Trim(text[:max(0, indexLineEnd(text))], `"`)
+	end := max(0, indexLineEnd(text))
+	line := bytes.Trim(text[:end], `"`)
 	if len(line) < len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) || len(bytes.Trim(line[4:], string(line[4:5]))) > 0 {
 		return 0, false
 	}
 	delimiter, err := parseDelimiter(string(line[4:5]))
+	if err == nil && len(line) < end {
+		below := try(dialect{delimiter: delimiter, quote: '"', escape: none}, text[afterLineEnd(text, end):])
+		start, _ := below.shape()
+		return delimiter, start >= 0
+	}
 	return delimiter, err == nil
 }
 

@@ -57,10 +57,11 @@ func (l *layout) allows(fields int) bool { return fields >= l.fewestAllowed && f
 
 // skipsLine reports whether a line with no delimiter is no row.
 func (l *layout) skipsLine(line []byte) bool {
-	if l.columns == 1 && (len(line) == 0 || l.keepSpaces) {
-		return false
+	if l.columns == 1 {
+		return len(line) > 0 && !l.keepSpaces && l.isBare(line)
 	}
-	return len(bytes.Trim(line, " \t")) == 0
+	// Some writers fill a file's last block, or quote the one field of a blank line.
+	return len(bytes.Trim(line, " \t\f\x00\x1a")) == 0 || bytes.Equal(line, []byte{l.quote, l.quote})
 }
 
 // fit settles the widths of rows from the first ones. It returns a note if the
@@ -85,6 +86,10 @@ func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (note
 		l.fewestAllowed, l.mostFields = 1, core.MaxColumns
 	case width > l.columns && l.mostFilled <= l.columns:
 		l.mostFields = width
+	case l.mostFilled <= l.columns && l.endsRaggedly(data):
+		l.mostFields = slices.Max(widths)
+		notes = append(notes, core.Note{Line: data[slices.Index(widths, l.mostFields)].Line,
+			Message: "some rows end in spare delimiters, which are ignored; --pad-rows allows any number of them"})
 	case uniform && width < named:
 		l.fewestAllowed, l.mostFields = width, width
 		notes = append(notes, core.Note{Line: rows[header.Titles].Line, Message: fmt.Sprintf(
@@ -99,45 +104,26 @@ func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (note
 	return notes
 }
 
+// endsRaggedly reports whether several rows have fields beyond the columns, and
+// all fill the last column. Where that may be empty, a spare field is as likely
+// the work of an unquoted delimiter, which has shifted the values after it.
+func (l *layout) endsRaggedly(data []infer.Row) bool {
+	long := 0
+	for _, row := range data {
+		if row.Filled() < l.columns {
+			return false
+		}
+		if len(row.Cells) > l.columns {
+			long++
+		}
+	}
+	return long > 1
+}
+
 func widthsOf(rows []infer.Row) []int {
 	widths := make([]int, len(rows))
 	for i, row := range rows {
 		widths[i] = len(row.Cells)
 	}
 	return widths
-}
-
-// refusePreamble returns an error if the first rows are too narrow for the table
-// that follows them, as an instrument's settings are.
-func (l *layout) refusePreamble(header *infer.Header, rows []infer.Row, rules *infer.Rules) error {
-	widths := widthsOf(rows)
-	start, end := widestRun(widths)
-	width := widths[start]
-	// Its header may lack the delimiter that ends its rows.
-	if start-1 > header.Titles && widths[start-1] == width-1 && rows[start].Filled() < width {
-		start--
-	}
-	table := rows[start:end]
-	if start <= header.Titles || len(table) < 2 || 2*len(table) < len(rows)-start || table[0].Filled() <= l.columns {
-		return nil
-	}
-	flags := fmt.Sprintf("--skip %d reads the table that starts here", table[0].Line-1)
-	if own := infer.FindHeader(table, infer.GuessHeader, true, rules); own.Data == 0 && start > header.Titles+1 {
-		return nil
-	}
-	return fault{line: table[0].Line, reason: l.widthFault(widths[start], nil).reason, advice: flags + ", and " + rejectsAdvice}.asError()
-}
-
-// widestRun finds the widest run of two or more rows that have one width.
-func widestRun(widths []int) (start, end int) {
-	end = 1
-	for from, to := 0, 1; from < len(widths); from, to = to, to+1 {
-		for to < len(widths) && widths[to] == widths[from] {
-			to++
-		}
-		if to-from > 1 && (end-start == 1 || widths[from] > widths[start]) {
-			start, end = from, to
-		}
-	}
-	return start, end
 }

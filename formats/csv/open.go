@@ -67,6 +67,9 @@ func (f *file) findTable(s settings) error {
 			return err
 		}
 	}
+	if !matched {
+		notes = append(notes, f.layout.doubts(s.dialect, rows[f.header.Titles:])...)
+	}
 	f.layout.keepPadding, f.layout.keepSpaces, f.layout.bare = f.stated.Schema != nil, matched, &bareStretch{}
 	f.layout.sizes, f.multiline = sizesFor(first.rowBytes(f.header.Data), f.layout.columns), first.multiline
 	if f.blank, err = infer.NewTable(f.header, s.rules, f.stated); err != nil {

@@ -3,7 +3,6 @@ package csv
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
@@ -30,8 +29,8 @@ type pass struct {
 	multiline           bool
 	exhausted           bool
 
-	rows                                   int64
-	verbatimLine, paddingLine, paddingRows int64
+	rows int64
+	remarks
 
 	mutex sync.Mutex
 	idle  []*worker
@@ -161,13 +160,7 @@ func (p *pass) run(st stretch) *chunk {
 // advance moves past a chunk that is confirmed.
 func (p *pass) advance(c *chunk) {
 	c.linesBefore = p.at.line - 1
-	if p.verbatimLine == 0 && c.verbatimLine > 0 {
-		p.verbatimLine = c.linesBefore + c.verbatimLine
-	}
-	if p.paddingRows == 0 {
-		p.paddingLine = c.linesBefore + c.paddingLine
-	}
-	p.paddingRows += c.paddingRows
+	p.include(c.remarks, c.linesBefore)
 	p.rows += c.rowCount
 	if p.rowsLeft != unknown {
 		p.rowsLeft -= c.rowCount
@@ -194,18 +187,6 @@ func (p *pass) drain(ctx context.Context, table *infer.Table) error {
 		}
 		p.merge(table, c)
 	}
-}
-
-func (p *pass) notes() (notes []core.Note) {
-	if p.verbatimLine > 0 {
-		notes = append(notes, core.Note{Line: p.verbatimLine,
-			Message: "a field starts with a quote but is not properly quoted, and any such is kept as it stands; --quote and --escape say how quotes are read"})
-	}
-	if p.paddingRows > 0 {
-		notes = append(notes, core.Note{Line: p.paddingLine,
-			Message: fmt.Sprintf("dropped %s of bare delimiters at the end; --schema keeps such rows as nulls", plural(p.paddingRows, "row"))})
-	}
-	return notes
 }
 
 func (p *pass) close() {

@@ -138,8 +138,9 @@ func (r *reader) outputs(evidence *infer.Evidence) ([]output, *arrow.Schema) {
 		if column < len(evidence.Plans) {
 			plan = &evidence.Plans[column]
 		}
-		outputs[i] = output{column: column, plan: plan, spelled: r.scan.SpellFor != nil && plan.KeepsSpelling(sameDelimiter)}
-		if fields[i] = plan.Field; outputs[i].spelled {
+		spelled := core.IsSpelled(plan.Field) || r.scan.SpellFor != nil && plan.KeepsSpelling(sameDelimiter)
+		outputs[i] = output{column: column, plan: plan, spelled: spelled}
+		if fields[i] = plan.Field; spelled {
 			fields[i].Type, fields[i].Metadata = arrow.BinaryTypes.String, arrow.NewMetadata([]string{core.SpelledKey}, []string{"csv"})
 		}
 	}

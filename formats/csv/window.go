@@ -61,10 +61,9 @@ func (w *window) slide(from, size int) error {
 	case length < size && !w.atEnd:
 		w.text = buffer[:0]
 		return err
-	case w.atEnd && length > 0 && !isLineEnd(buffer[length-1]):
-		buffer[length] = '\n'
-		length++
-	case !w.atEnd && buffer[length-1] == '\r':
+	case w.atEnd:
+		length = len(endLastLine(buffer[:length]))
+	case buffer[length-1] == '\r':
 		length--
 	}
 	w.text = buffer[:length]
@@ -97,11 +96,4 @@ func search(src core.Source, offset, limit int64, find func(piece []byte) (int, 
 		}
 	}
 	return offset, false, nil
-}
-
-func findLineEnd(piece []byte) (int, bool) {
-	if at := indexLineEnd(piece); at >= 0 {
-		return at, true
-	}
-	return len(piece), false
 }

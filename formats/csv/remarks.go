@@ -1,0 +1,71 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/rugo/rugo/core"
+)
+
+// remarks are what a scan has met that deserves a note. A line is the first of
+// its kind, or zero.
+type remarks struct {
+	// verbatimLine has a field that is kept as it stands.
+	verbatimLine int64
+	// joinedLine starts a row whose lines could each have been a row.
+	joinedLine int64
+	// paddingLine is the first of paddingRows that were dropped.
+	paddingLine, paddingRows int64
+}
+
+// include takes in the remarks on later rows, whose lines count from linesBefore.
+func (r *remarks) include(later remarks, linesBefore int64) {
+	first := func(line, laterLine int64) int64 {
+		if line == 0 && laterLine > 0 {
+			return linesBefore + laterLine
+		}
+		return line
+	}
+	r.verbatimLine, r.joinedLine = first(r.verbatimLine, later.verbatimLine), first(r.joinedLine, later.joinedLine)
+	r.paddingLine, r.paddingRows = first(r.paddingLine, later.paddingLine), r.paddingRows+later.paddingRows
+}
+
+func (r *remarks) notes() (notes []core.Note) {
+	add := func(line int64, message string) {
+		if line > 0 {
+			notes = append(notes, core.Note{Line: line, Message: message})
+		}
+	}
+	add(r.verbatimLine, "a field starts with a quote but is not properly quoted, and any such is kept as it stands; --quote and --escape say how quotes are read")
+	add(r.joinedLine, "quotes join lines that each look like a row; --quote none reads quotes as data")
+	add(r.paddingLine, fmt.Sprintf("dropped %s of bare delimiters at the end; --schema keeps such rows as nulls", plural(r.paddingRows, "row")))
+	return notes
+}
+
+// findJoinedRows looks for the work of two stray quotes, such as ditto marks,
+// which make one valid field of all the rows between them.
+func (s *scanner) findJoinedRows() {
+	// Prose has a comma to a line too often for that to mean anything.
+	if s.columns < 2 || s.columns == 2 && s.delimiter != '\t' {
+		return
+	}
+	for i, r := range s.rows.Values {
+		if s.hasRowOnEachLine(s.rowText(r), int(r.fields)) {
+			s.joinedLine = s.rowLine(i)
+			return
+		}
+	}
+}
+
+func (d *dialect) hasRowOnEachLine(row []byte, fields int) bool {
+	delimiter := []byte{d.delimiter}
+	if bytes.Count(row, delimiter) < 2*(fields-1) || fields < 2 {
+		return false
+	}
+	for line := range bytes.FieldsFuncSeq(row, func(c rune) bool { return c == '\n' || c == '\r' }) {
+		if bytes.Count(line, delimiter) != fields-1 {
+			return false
+		}
+	}
+	return true
+}
