@@ -77,6 +77,11 @@ func newStatedNode() *node {
 
 func (n *node) stated() bool { return n.kinds == anyKind }
 
+// takesNull reports whether a null, given the byte after it, is a json cell's value.
+func (n *node) takesNull(next byte) bool {
+	return next == text.JSONNullMark && (n.form == asJSON || n.form == asScalar && n.store.quotesKept)
+}
+
 // cover widens the bounds over a number that has been added to numbers.
 func (n *node) cover(number text.Number) {
 	bound := func(digits int32) uint8 { return uint8(min(max(digits, 0)+1, math.MaxUint8)) }

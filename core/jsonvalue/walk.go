@@ -71,7 +71,7 @@ func (w *walker) value(n *node, p, row, depth int) int {
 		if end = p + len("null"); string(text[p:end]) != "null" {
 			return w.word(p, "null")
 		}
-		if n.form != asSpelled {
+		if n.form != asSpelled && !n.takesNull(text[end]) {
 			return end
 		}
 	case 't', 'f':

@@ -85,6 +85,10 @@ func copyValues(s *scratch, data arrow.ArrayData, from, to int, bound func(int) 
 	return packedCells(offsets, text), nil
 }
 
+// JSONNullMark follows a null that is the value of a json cell, to tell it from a
+// cell that has none. To other readers it is white space.
+const JSONNullMark = '\t'
+
 // rawJSONEncoder writes strings that hold JSON, each on one line. One that is not
 // valid is written as the string that it is. Trusted strings are not checked.
 func (st style) rawJSONEncoder(trusted bool) encoder {
@@ -97,7 +101,7 @@ func (st style) rawJSONEncoder(trusted bool) encoder {
 		if trusted && !hasLineBreak(source.bytes) {
 			return source, nil
 		}
-		validity, size := column.ValidityOf(data), source.size
+		validity, size := column.ValidityOf(data), source.size+to-from
 		var quoted cells
 		var invalid []int
 		for i := range source.starts {
@@ -121,6 +125,9 @@ func (st style) rawJSONEncoder(trusted bool) encoder {
 				text, invalid = append(text, quoted.row(i)...), invalid[1:]
 			} else {
 				text = appendOneLine(text, source.row(i))
+			}
+			if !trusted && string(text[offsets[i]:]) == "null" {
+				text = append(text, JSONNullMark)
 			}
 			offsets[i+1] = uint32(len(text))
 		}

@@ -61,6 +61,8 @@ type part struct {
 	empty map[string]bool
 }
 
+func (p *part) isJSON() bool { return p.format.Syntax == "json" }
+
 // readAheadBytes of small files are opened while an earlier one is read.
 const readAheadBytes = 8 << 20
 

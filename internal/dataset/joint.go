@@ -26,7 +26,9 @@ func (e *MismatchError) Error() string {
 
 // joint is the schema that holds the files added so far.
 type joint struct {
-	config   Config
+	config Config
+	// sparse says that all files are JSON, where an absent key is only a null.
+	sparse   bool
 	files    int
 	first    string
 	columns  []*jointColumn
@@ -45,8 +47,9 @@ type jointColumn struct {
 	types  []string
 }
 
-func newJoint(config Config) *joint {
-	return &joint{config: config, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
+func newJoint(config Config, parts []*part) *joint {
+	sparse := !slices.ContainsFunc(parts, func(p *part) bool { return !p.isJSON() })
+	return &joint{config: config, sparse: sparse, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
 }
 
 func (j *joint) add(p *part) error {
@@ -56,7 +59,7 @@ func (j *joint) add(p *part) error {
 	}
 	if j.files++; j.files == 1 {
 		j.first, j.metadata = path, schema.Metadata()
-	} else if !j.config.Union {
+	} else if !j.config.Union && !j.sparse {
 		if err := j.checkNames(path, schema); err != nil {
 			return err
 		}
@@ -130,8 +133,8 @@ func (j *joint) finish() ([]arrow.Field, arrow.Metadata) {
 	note := j.config.Env.Note
 	var fields []arrow.Field
 	for _, c := range j.columns {
-		if c.files < j.files {
-			c.Nullable = true
+		c.Nullable = c.Nullable || c.files < j.files
+		if c.files < j.files && !j.sparse {
 			note(core.Note{Column: c.Name, Message: fmt.Sprintf("filled with nulls for the %d of %d files that lack it", j.files-c.files, j.files)})
 		}
 		if len(c.types) > 1 {

@@ -54,7 +54,8 @@ func (f *File) partScans(scan core.Scan, wanted *arrow.Schema) (scans []partScan
 			}
 			firstGroup += p.rowGroups
 		}
-		if p.schema.NumFields() > 0 && (scan.RowGroups == nil || own.RowGroups != nil) {
+		// Objects with no keys are rows all the same.
+		if (p.schema.NumFields() > 0 || p.isJSON()) && (scan.RowGroups == nil || own.RowGroups != nil) {
 			scans = append(scans, partScan{p, own})
 		}
 	}

@@ -40,7 +40,7 @@ func (f *File) survey(ctx context.Context) error {
 			return err
 		}
 	}
-	joint := newJoint(f.config)
+	joint := newJoint(f.config, f.parts)
 	for _, p := range f.parts {
 		if err := joint.add(p); err != nil {
 			return err
