@@ -155,6 +155,9 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 		} else if cause != "" {
 			return w, ": " + cause, "--decimal decides"
 		}
+		if w, ok := c.first(spaced); ok && c.facts.looksLikeCodes() {
+			return w, ": no fraction shows that it is a number", "--type states a type"
+		}
 	}
 	return w, "", ""
 }

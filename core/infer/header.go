@@ -136,13 +136,15 @@ func (r *Rules) CountTitles(rows []Row) int {
 		return blanks
 	}
 	header, below := rows[titles], rows[titles+1:]
-	inTable := 0
+	inTable, outside := 0, 0
 	for _, row := range below {
 		if row.Filled() > 1 || len(row.Cells) == len(header.Cells) {
 			inTable++
+		} else if row.Filled() == 1 {
+			outside++
 		}
 	}
-	if 2*inTable <= len(below) || r.likeness(header, below) == likeData {
+	if inTable <= outside || r.likeness(header, below) == likeData {
 		return blanks
 	}
 	return titles
