@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/dataset"
@@ -62,11 +61,14 @@ func (j *job) convert(ctx context.Context, sources []string, dest string, splice
 	if err != nil {
 		return Conversion{}, err
 	}
+	if err := checkNotFound(entries, dest); err != nil {
+		return Conversion{}, err
+	}
 	name := sources[0]
 	if len(sources) > 1 {
 		name = fmt.Sprintf("%s and %d more", name, len(sources)-1)
 	}
-	t, err := j.openEntries(ctx, name, withoutOutput(entries, dest), j.openStdin(ctx))
+	t, err := j.openEntries(ctx, name, entries, j.openStdin(ctx))
 	if err != nil {
 		return Conversion{}, err
 	}
@@ -75,20 +77,22 @@ func (j *job) convert(ctx context.Context, sources []string, dest string, splice
 	return t.save(ctx, d, e, splice, t.Close)
 }
 
-// withoutOutput keeps an earlier run's output, in the folder being read, from
-// being read too, which would repeat its rows.
-func withoutOutput(entries []dataset.Entry, dest string) []dataset.Entry {
+// checkNotFound refuses an output that a folder or a glob has found among several
+// inputs. If it is an earlier run's, its rows would repeat; if not, they would be lost.
+func checkNotFound(entries []dataset.Entry, dest string) error {
 	old, err := os.Stat(dest)
 	if err != nil || len(entries) == 1 {
-		return entries
+		return nil //nolint:nilerr // an output that is not there was not found
 	}
-	return slices.DeleteFunc(entries, func(entry dataset.Entry) bool {
+	for _, entry := range entries {
 		if entry.Below == "" || entry.Size != old.Size() {
-			return false
+			continue
 		}
-		info, err := os.Stat(entry.Path)
-		return err == nil && os.SameFile(old, info)
-	})
+		if info, err := os.Stat(entry.Path); err == nil && os.SameFile(old, info) {
+			return &core.DataError{Path: dest, Err: errors.New("is also among the files being read; write elsewhere, or name the sources one by one")}
+		}
+	}
+	return nil
 }
 
 func (t *Table) save(ctx context.Context, d destination, e encoding, splice bool, beforeCommit func() error) (Conversion, error) {

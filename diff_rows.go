@@ -17,14 +17,17 @@ import (
 type RowDiff struct {
 	// ColumnsAdded and ColumnsRemoved are on one side only, and are not compared.
 	ColumnsAdded, ColumnsRemoved []string
-	Added, Removed, Changed      int64
+	// ColumnsRetyped hold values of different kinds, such as text and numbers. They
+	// are compared as text.
+	ColumnsRetyped          []string
+	Added, Removed, Changed int64
 	// First has the first few differences in the left table's order, added rows last.
 	First []RowChange
 }
 
 // Identical reports whether both tables have the same columns and values.
 func (d RowDiff) Identical() bool {
-	return len(d.ColumnsAdded)+len(d.ColumnsRemoved) == 0 && d.Added+d.Removed+d.Changed == 0
+	return len(d.ColumnsAdded)+len(d.ColumnsRemoved)+len(d.ColumnsRetyped) == 0 && d.Added+d.Removed+d.Changed == 0
 }
 
 // RowChange is a row that was added, removed or changed.
@@ -69,7 +72,7 @@ func DiffRows(ctx context.Context, left, right *Table, key []string, show int) (
 		return RowDiff{}, err
 	}
 	diff := RowDiff{
-		ColumnsAdded: c.columns.Added, ColumnsRemoved: c.columns.Removed,
+		ColumnsAdded: c.columns.Added, ColumnsRemoved: c.columns.Removed, ColumnsRetyped: c.retyped,
 		Added: result.Added, Removed: result.Removed, Changed: result.Changed,
 	}
 	diff.First, err = c.changes(ctx, result.First, keys)
@@ -89,11 +92,11 @@ func (c *comparison) keyIndexes(key []string) (indexes []int, err error) {
 }
 
 func (c *comparison) run(ctx context.Context, keys []int, show int) (rowdiff.Result, error) {
-	left, err := c.read(ctx, 0)
+	left, err := c.read(ctx, 0, nil)
 	if err != nil {
 		return rowdiff.Result{}, err
 	}
-	right, err := c.read(ctx, 1)
+	right, err := c.read(ctx, 1, nil)
 	if err != nil {
 		return rowdiff.Result{}, errors.Join(err, left.Close())
 	}
@@ -138,15 +141,16 @@ func (c *comparison) fetch(ctx context.Context, side int, wanted map[int64][]str
 	if len(rows) == 0 {
 		return nil
 	}
-	r, err := c.read(ctx, side)
+	groups, places := c.sides[side].groupsHolding(ctx, rows)
+	r, err := c.read(ctx, side, groups)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	var first int64
 	for batch, err := range core.Batches(ctx, r) {
-		for ; err == nil && len(rows) > 0 && rows[0] < first+batch.NumRows(); rows = rows[1:] {
-			wanted[rows[0]], err = jsonCells(batch, int(rows[0]-first))
+		for ; err == nil && len(rows) > 0 && places[0] < first+batch.NumRows(); rows, places = rows[1:], places[1:] {
+			wanted[rows[0]], err = jsonCells(batch, int(places[0]-first))
 		}
 		if err != nil || len(rows) == 0 {
 			return err
@@ -154,6 +158,26 @@ func (c *comparison) fetch(ctx context.Context, side int, wanted map[int64][]str
 		first += batch.NumRows()
 	}
 	return c.sides[side].named(errors.New("the file changed while it was being compared"))
+}
+
+// groupsHolding returns the row groups that hold some ascending rows, or nil for
+// the whole table, and the places of the rows among those that are then read.
+func (t *Table) groupsHolding(ctx context.Context, rows []int64) (groups []int, places []int64) {
+	sizes, err := t.RowGroupSizes(ctx)
+	if err != nil || len(t.job.Where) > 0 {
+		return nil, rows
+	}
+	var end, skipped int64
+	for group, size := range sizes {
+		if end += size; len(rows) == 0 || rows[0] >= end {
+			skipped += size
+			continue
+		}
+		for groups = append(groups, group); len(rows) > 0 && rows[0] < end; rows = rows[1:] {
+			places = append(places, rows[0]-skipped)
+		}
+	}
+	return groups, append(places, rows...)
 }
 
 func jsonCells(batch arrow.RecordBatch, row int) ([]string, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/stream"
 )
 
@@ -24,13 +25,15 @@ type comparison struct {
 	sides   [2]comparedTable
 	columns SchemaDiff
 	common  *arrow.Schema
+	// retyped are the columns whose values are of different kinds, however alike they look.
+	retyped []string
 }
 
 type comparedTable struct {
 	*Table
 	schema *arrow.Schema
-	// retyped is the file as it was opened again, with the other side's types.
-	retyped core.File
+	// reopened is the file as it was opened again, with the other side's types.
+	reopened core.File
 }
 
 func newComparison(ctx context.Context, left, right *Table) (c *comparison, err error) {
@@ -53,6 +56,9 @@ func newComparison(ctx context.Context, left, right *Table) (c *comparison, err 
 			if !widens {
 				wide = arrow.BinaryTypes.String
 			}
+			if !widens && !c.areNumbers(field.Name) && c.tellsKinds(field.Name) {
+				c.retyped = append(c.retyped, field.Name)
+			}
 			fields = append(fields, arrow.Field{Name: field.Name, Type: wide, Nullable: true})
 		}
 	}
@@ -62,13 +68,24 @@ func newComparison(ctx context.Context, left, right *Table) (c *comparison, err 
 	return c, nil
 }
 
-// adoptTypes reads a text table with the other table's types wherever its values
-// fit them: a JSON string may be a date, and 0.1 a float32.
+// infers reports whether a column's type was worked out from text.
+func (t comparedTable) infers(name string) bool {
+	files, several := t.file.(*dataset.File)
+	return t.Format().Infers || several && files.IsFromPath(name)
+}
+
+// adoptTypes reads text with the other table's types wherever its values fit
+// them: a JSON string may be a date, and 0.1 a float32.
 func (t *comparedTable) adoptTypes(ctx context.Context, other comparedTable) error {
 	types := map[string]arrow.DataType{}
 	for _, field := range t.schema.Fields() {
 		others, found := other.schema.FieldsByName(field.Name)
-		if t.Format().Infers && found && !sameType(field.Type, others[0].Type) && (!other.Format().Infers || field.Type.ID() == arrow.STRING) {
+		if !found || !t.infers(field.Name) || sameType(field.Type, others[0].Type) || other.infers(field.Name) && field.Type.ID() != arrow.STRING {
+			continue
+		}
+		if may, err := dataset.MayAdopt(ctx, t.file, field, others[0].Type); err != nil {
+			return err
+		} else if may {
 			types[field.Name] = others[0].Type
 		}
 	}
@@ -101,15 +118,15 @@ func (t *comparedTable) retype(ctx context.Context, types map[string]arrow.DataT
 		retyped.file.Close()
 		return err
 	}
-	t.Table, t.retyped = &retyped, retyped.file
+	t.Table, t.reopened = &retyped, retyped.file
 	t.schema, err = retyped.Schema(ctx)
 	return err
 }
 
 func (c *comparison) close() {
 	for _, side := range c.sides {
-		if side.retyped != nil {
-			side.retyped.Close()
+		if side.reopened != nil {
+			side.reopened.Close()
 		}
 	}
 }
@@ -130,9 +147,9 @@ func (c *comparison) fallBackToText(err error) bool {
 	return true
 }
 
-func (c *comparison) read(ctx context.Context, side int) (core.Reader, error) {
+func (c *comparison) read(ctx context.Context, side int, rowGroups []int) (core.Reader, error) {
 	t, common := c.sides[side], c.common
-	r, err := t.scan(ctx, request{columns: core.ColumnNames(common)})
+	r, err := t.scan(ctx, request{columns: core.ColumnNames(common), rowGroups: rowGroups})
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +157,7 @@ func (c *comparison) read(ctx context.Context, side int) (core.Reader, error) {
 	return stream.Map(env.Pool, r, common, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		return stream.Build(common, int(batch.NumRows()), func(i int) (arrow.Array, error) {
 			values, to := batch.Column(i), common.Field(i).Type
-			if to.ID() == arrow.STRING && values.DataType().ID() != arrow.STRING {
+			if to.ID() == arrow.STRING && text.LogicalName(values.DataType()) != "varchar" {
 				return asText(env.Allocator, values, c.areNumbers(common.Field(i).Name))
 			}
 			cast, err := lower.Cast(env.Allocator, values, to)
@@ -180,10 +197,15 @@ func asText(allocator memory.Allocator, values arrow.Array, asNumbers bool) (arr
 	return builder.NewArray(), nil
 }
 
+// tellsKinds reports whether both sides tell the number 1 from the text "1", which
+// CSV and the names of folders do not.
+func (c *comparison) tellsKinds(name string) bool {
+	return !slices.ContainsFunc(c.sides[:], func(side comparedTable) bool { return side.infers(name) && !dataset.QuotesText(side.Format()) })
+}
+
 // areNumbers reports whether a column holds numbers on both sides.
 func (c *comparison) areNumbers(name string) bool {
 	return !slices.ContainsFunc(c.sides[:], func(side comparedTable) bool {
-		id := column.ResolvedType(side.schema.Field(side.schema.FieldIndices(name)[0]).Type).ID()
-		return !arrow.IsInteger(id) && !arrow.IsFloating(id) && !arrow.IsDecimal(id)
+		return !dataset.IsNumber(side.schema.Field(side.schema.FieldIndices(name)[0]).Type)
 	})
 }

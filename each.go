@@ -51,8 +51,7 @@ func ConvertEach(ctx context.Context, sources []string, dir string, each Each, o
 	if err != nil {
 		return err
 	}
-	// These goroutines wait for the conversions' jobs, so they have a pool of their own.
-	queue := pipeline.NewQueue[Outcome](pipeline.NewPool(j.env.Pool.Threads()+1, 2*eachBytes), 4, nil)
+	queue := pipeline.NewQueue[Outcome](j.env.Pool.Drivers(2*eachBytes), 4, nil)
 	defer queue.Close()
 	failed := 0
 	for left := tasks; len(left) > 0 || queue.Len() > 0; {
@@ -66,7 +65,9 @@ func ConvertEach(ctx context.Context, sources []string, dir string, each Each, o
 		if err != nil {
 			return err
 		}
-		if outcome.Err != nil {
+		if _, mistake := errors.AsType[*core.OptionError](outcome.Err); mistake {
+			return outcome.Err // it would be the same for every file
+		} else if outcome.Err != nil {
 			failed++
 		}
 		if each.Done != nil {
@@ -88,6 +89,8 @@ func (j *job) planEach(ctx context.Context, sources []string, dir string, each E
 	switch {
 	case j.To == "":
 		return nil, e, &core.OptionError{Name: "to", Err: errors.New("--each needs a format to write")}
+	case dir == "-":
+		return nil, e, &core.OptionError{Name: "each", Err: errors.New("writes to a folder, not to standard output")}
 	case each.Shard < 0 || each.Shard > each.Shards:
 		return nil, e, &core.OptionError{Name: "shard", Err: fmt.Errorf("there is no shard %d of %d", each.Shard, each.Shards)}
 	}
@@ -101,7 +104,7 @@ func (j *job) planEach(ctx context.Context, sources []string, dir string, each E
 	if e, err = j.encodingOf(ctx, ""); err != nil {
 		return nil, e, err
 	}
-	if tasks, err = pairWithOutputs(entries, dir, e.extension()); err != nil {
+	if tasks, err = pairWithOutputs(entries, dir, e.extension(), j.Overwrite && !each.SkipExisting); err != nil {
 		return nil, e, err
 	}
 	tasks = slices.DeleteFunc(tasks, func(task eachTask) bool { return !each.includes(task.Below) })
@@ -119,7 +122,7 @@ func (each Each) includes(path string) bool {
 
 // pairWithOutputs leaves out the outputs of an earlier run, and refuses two
 // sources for one output.
-func pairWithOutputs(entries []dataset.Entry, dir, extension string) (tasks []eachTask, err error) {
+func pairWithOutputs(entries []dataset.Entry, dir, extension string, replacing bool) (tasks []eachTask, err error) {
 	here, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -139,6 +142,11 @@ func pairWithOutputs(entries []dataset.Entry, dir, extension string) (tasks []ea
 		task := eachTask{Entry: entry, dest: filepath.Join(dir, stem(entry.Below)+extension)}
 		if tasks = append(tasks, task); absolute(task.dest) != absolute(task.Path) {
 			isOutput[absolute(task.dest)] = true
+		}
+	}
+	for _, task := range tasks {
+		if replacing && isOutput[absolute(task.Path)] && absolute(task.dest) == absolute(task.Path) {
+			return nil, fmt.Errorf("%s is a source, and would be replaced by another's output; pick the sources with a glob", task.Path)
 		}
 	}
 	tasks = slices.DeleteFunc(tasks, func(task eachTask) bool { return isOutput[absolute(task.Path)] })

@@ -36,13 +36,12 @@ func (in *inputs) open(ctx context.Context, types map[string]arrow.DataType) (da
 			return nil, err
 		}
 		if stated := j.Stated; !f.format.Infers && (stated.Schema != nil || len(stated.Columns) > 0 || stated.AllStrings) {
-			err := core.Unsupported("a %s file has types of its own; --type, --schema and --all-strings are for text", f.format.Name)
-			return nil, errors.Join(core.InFile(f.name, err), f.Close())
+			return nil, errors.Join(core.InFile(f.name, dataset.HasOwnTypes(f.format)), f.Close())
 		}
 		return f, nil
 	}
 	return dataset.Open(ctx, in.entries, dataset.Config{
-		Env: j.env, Stated: j.Stated, Union: j.Union, FilenameColumn: j.FilenameColumn, Where: j.Where,
+		Env: j.env, Stated: withTypes(j.Stated, types), Union: j.Union, FilenameColumn: j.FilenameColumn, Where: j.Where,
 		Open: func(ctx context.Context, entry dataset.Entry, adopted map[string]arrow.DataType) (dataset.Member, error) {
 			return in.openEntry(ctx, entry, withoutFolders(withTypes(withTypes(j.Stated, types), adopted), entry))
 		},

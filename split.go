@@ -1,6 +1,7 @@
 package rugo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -187,7 +188,7 @@ func (s *splitter) inOrder(ctx context.Context, rows *stream.Cursor) error {
 // write may be called concurrently.
 func (s *splitter) write(ctx context.Context, path string, schema *arrow.Schema, fill func(*Writer) error) (Part, error) {
 	j := s.table.job
-	if err := s.set.MakeFolder(filepath.Dir(path)); err != nil {
+	if err := cmp.Or(checkNotFound(s.table.inputs.entries, path), s.set.MakeFolder(filepath.Dir(path))); err != nil {
 		return Part{}, err
 	}
 	d, err := j.destination(path)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/partition"
 )
@@ -38,8 +37,7 @@ func (s *splitter) byColumns(ctx context.Context, req request) error {
 	}
 	partitions := sorted.Partitions()
 	s.parts = make([]Part, len(partitions))
-	// These goroutines wait for the writers' jobs, so they have a pool of their own.
-	return pipeline.NewPool(j.env.Pool.Threads(), 0).Each(ctx, len(partitions), func(i int) (err error) {
+	return j.env.Pool.Drivers(0).Each(ctx, len(partitions), func(i int) (err error) {
 		path := filepath.Join(s.dir, partitions[i].Folder, "part0000"+s.encoding.extension())
 		s.parts[i], err = s.write(ctx, path, sorted.Schema(), func(w *Writer) error {
 			r := sorted.Read(partitions[i])

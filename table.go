@@ -86,17 +86,20 @@ func (t *Table) RowGroups(ctx context.Context) ([]core.RowGroup, error) {
 // RowGroupSizes is the number of rows in each row group, Where aside.
 func (t *Table) RowGroupSizes(ctx context.Context) ([]int64, error) {
 	groups, err := t.rowGroups(ctx, []string{})
+	if err != nil {
+		return nil, err
+	}
 	sizes := make([]int64, len(groups))
 	for i, group := range groups {
 		sizes[i] = group.NumRows
 	}
-	return sizes, err
+	return sizes, nil
 }
 
 func (t *Table) rowGroups(ctx context.Context, columns []string) ([]core.RowGroup, error) {
 	groups, err := t.file.RowGroups(ctx, columns)
 	if errors.Is(err, errors.ErrUnsupported) {
-		err = core.Unsupported("a %s file records no row groups or statistics; `rugo describe --scan` computes them", t.Format().Name)
+		err = core.Unsupported("no row groups or statistics are recorded; `rugo describe --scan` computes the figures")
 	}
 	return groups, t.named(err)
 }

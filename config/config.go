@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,6 +49,8 @@ type Config struct {
 	viper *viper.Viper
 	flags *pflag.FlagSet
 	file  string
+	// fileKeys and variables are those that are set.
+	fileKeys, variables []string
 }
 
 // Setting is a value, and where it came from.
@@ -77,7 +80,7 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Load takes the parsed flags that [AddFlags] declared.
 func Load(flags *pflag.FlagSet) (*Config, error) {
-	c := &Config{viper: viper.New(), flags: flags}
+	c := &Config{viper: viper.NewWithOptions(viper.WithDecoderRegistry(verbatimYAML{})), flags: flags}
 	if err := c.viper.BindPFlags(flags); err != nil {
 		return nil, err
 	}
@@ -88,6 +91,13 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 	}
 	if err := c.readFile(home); err != nil {
 		return nil, err
+	}
+	c.fileKeys = slices.DeleteFunc(c.viper.AllKeys(), func(key string) bool { return !c.viper.InConfig(key) })
+	slices.Sort(c.fileKeys)
+	for _, assignment := range os.Environ() {
+		if name, value, _ := strings.Cut(assignment, "="); strings.HasPrefix(name, "RUGO_") && value != "" {
+			c.variables = append(c.variables, name)
+		}
 	}
 	return c, cmp.Or(
 		c.general(Threads, strconv.Itoa(runtime.GOMAXPROCS(0)), c.setThreads),
@@ -119,37 +129,30 @@ func (c *Config) readFile(home string) error {
 
 // variable is the name in the environment of a key such as parquet.row-group-size.
 func variable(key string) string {
-	return "RUGO_" + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key))
+	return "RUGO_" + strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(key, ".", "_"), "-", "_"))
 }
 
 // lookUp returns a setting with no values if it is unset and has no default.
 func (c *Config) lookUp(key, fallback string) Setting {
 	s := Setting{Key: key}
-	stored := key
-	// YAML reads a bare null as no name at all, and formats have such an option.
-	if section, isNull := strings.CutSuffix(key, ".null"); isNull && c.viper.InConfig(section+".") {
-		stored = section + "."
-	}
-	_ = c.viper.BindEnv(stored, variable(key)) // fails only without a key
+	_ = c.viper.BindEnv(key, variable(key)) // fails only without a key
 	switch {
 	case c.flags.Changed(key):
 		s.Origin = "--" + key
 	case os.Getenv(variable(key)) != "":
 		s.Origin = variable(key)
-	case c.viper.InConfig(stored):
+	case c.viper.InConfig(key):
 		s.Origin = c.file
 	case fallback == "":
 		return Setting{Key: key, Origin: byDefault}
 	default:
 		return Setting{Key: key, Values: []string{fallback}, Origin: byDefault}
 	}
-	value := c.viper.Get(stored)
-	values, isList := value.([]any)
-	if !isList {
-		values = []any{value}
-	}
-	for _, value := range values {
-		s.Values = append(s.Values, fmt.Sprint(value))
+	switch value := c.viper.Get(key).(type) {
+	case string:
+		s.Values = []string{value}
+	case []string:
+		s.Values = value
 	}
 	return s
 }

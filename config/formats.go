@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 // the section of a format. It asks isFormat only about sections that the file has.
 func (c *Config) CheckKeys(isFormat func(name string) bool) error {
 	general := []string{Threads, Memory, PluginDir}
-	for _, key := range c.fileKeys() {
+	for _, key := range c.fileKeys {
 		section, _, nested := strings.Cut(key, ".")
 		switch {
 		case !nested && !slices.Contains(general, key):
@@ -26,17 +25,6 @@ func (c *Config) CheckKeys(isFormat func(name string) bool) error {
 		}
 	}
 	return nil
-}
-
-func (c *Config) fileKeys() []string {
-	keys := slices.DeleteFunc(c.viper.AllKeys(), func(key string) bool { return !c.viper.InConfig(key) })
-	for i, key := range keys {
-		if strings.HasSuffix(key, ".") {
-			keys[i] += "null"
-		}
-	}
-	slices.Sort(keys)
-	return keys
 }
 
 // Format lists every option of a format, under keys such as parquet.compression.
@@ -59,7 +47,7 @@ func (c *Config) Format(format core.Descriptor) (settings []Setting, err error) 
 }
 
 func (c *Config) checkSection(name string, keys []string) error {
-	for _, key := range c.fileKeys() {
+	for _, key := range c.fileKeys {
 		if strings.HasPrefix(key, name+".") && !slices.Contains(keys, key) {
 			return &Error{Key: key, Origin: c.file, Err: errors.New("no such option" + core.DidYouMean(key, keys))}
 		}
@@ -68,9 +56,8 @@ func (c *Config) checkSection(name string, keys []string) error {
 	for _, key := range keys {
 		variables = append(variables, variable(key))
 	}
-	for _, assignment := range os.Environ() {
-		given, value, _ := strings.Cut(assignment, "=")
-		if strings.HasPrefix(given, variable(name+".")) && value != "" && !slices.Contains(variables, given) {
+	for _, given := range c.variables {
+		if strings.HasPrefix(given, variable(name+".")) && !slices.Contains(variables, given) {
 			return &Error{Origin: given, Err: errors.New("no such option" + core.DidYouMean(given, variables))}
 		}
 	}
@@ -80,6 +67,9 @@ func (c *Config) checkSection(name string, keys []string) error {
 // Defaults returns the options that variables and the file set for a format. It
 // suits rugo.Options.Defaults.
 func (c *Config) Defaults(format core.Descriptor) (read, write core.Options, err error) {
+	if len(c.fileKeys)+len(c.variables) == 0 {
+		return nil, nil, nil
+	}
 	settings, err := c.Format(format)
 	if err != nil {
 		return nil, nil, err

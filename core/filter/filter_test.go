@@ -20,6 +20,7 @@ func TestParse(t *testing.T) {
 		"fare>=10":            {Column: "fare", Op: ">=", Value: "10"},
 		" unit price <> 1.5 ": {Column: "unit price", Op: "!=", Value: "1.5"},
 		"s=a>=b":              {Column: "s", Op: "=", Value: "a>=b"},
+		"s = salt and pepper": {Column: "s", Op: "=", Value: "salt and pepper"},
 		"s == ''":             {Column: "s", Op: "="},
 		`"a=b" < 'it''s '`:    {Column: "a=b", Op: "<", Value: "it's "},
 		"s = this is null":    {Column: "s", Op: "=", Value: "this is null"},
@@ -31,7 +32,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", condition, got, err)
 		}
 	}
-	for _, condition := range []string{"", "fare", "=1", "fare=", "id=>3", "is null", "a = 'x' and b = 'y'", `"a" b = 1`} {
+	for _, condition := range []string{"", "fare", "=1", "fare=", "id=>3", "is null", "a = 'x' and b = 'y'", `"a" b = 1`, "s = x and t = 1"} {
 		if got, err := Parse(condition); err == nil {
 			t.Errorf("%s: got %+v", condition, got)
 		}

@@ -21,6 +21,10 @@ var operators = []struct {
 
 var nullTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:^|\s)is\s+(not\s+)?null$`) })
 
+var conjunction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\s(and|or|&&|\|\|)\s.*([=<>]|\snull$)`)
+})
+
 // Parse reads a condition: `fare >= 10`, `city = 'New York'` or `tip is null`.
 // The first operator counts, so a value may hold others. A name or a value may
 // be in single or double quotes, inside which the quote is doubled.
@@ -84,6 +88,8 @@ func parseValue(text string) (string, error) {
 		return "", errors.New("has text after the quoted value; give --where once for each condition")
 	case quoted:
 		return value, nil
+	case conjunction().MatchString(text):
+		return "", errors.New("looks like two conditions; give --where once for each, or quote the value")
 	}
 	return text, nil
 }

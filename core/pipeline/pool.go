@@ -42,6 +42,10 @@ func (p *Pool) Threads() int { return cap(p.threads) }
 // Memory is the budget, in bytes, for data in flight.
 func (p *Pool) Memory() int64 { return p.memory }
 
+// Drivers returns a pool for work that opens a file and waits for jobs of p, and
+// so must not take p's threads. Few run at once, to spare descriptors.
+func (p *Pool) Drivers(memory int64) *Pool { return NewPool(min(p.Threads()+1, 12), memory) }
+
 func (p *Pool) acquire() { p.threads <- struct{}{} }
 func (p *Pool) release() { <-p.threads }
 

@@ -116,7 +116,7 @@ func (a *app) start() (err error) {
 		return err
 	}
 	for _, format := range a.formats.Formats() {
-		if _, err := a.config.Format(format.Describe()); err != nil {
+		if _, _, err := a.config.Defaults(format.Describe()); err != nil {
 			return err
 		}
 	}
@@ -157,6 +157,9 @@ func (a *app) tuneRuntime() {
 	// collection costs little, and letting the heap double would cost much.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
+		// Memory that is never touched costs nothing, and spares a small heap the collections.
+		ballast := make([]byte, 32<<20)
+		a.atExit(func() { runtime.KeepAlive(ballast) })
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 type rowComparison struct {
 	comparison
+	Retyped     []string     `json:"columns_retyped"`
 	Added       int64        `json:"rows_added"`
 	Removed     int64        `json:"rows_removed"`
 	Changed     int64        `json:"rows_changed"`
@@ -42,7 +43,7 @@ func (a *app) diffRows(ctx context.Context, left, right *rugo.Table, key []strin
 	if !a.json {
 		return verdict(c.Identical, a.printRowDiff(c, diff))
 	}
-	report := rowComparison{c, diff.Added, diff.Removed, diff.Changed, []changedRow{}}
+	report := rowComparison{c, list(diff.ColumnsRetyped), diff.Added, diff.Removed, diff.Changed, []changedRow{}}
 	for _, change := range diff.First {
 		report.Differences = append(report.Differences, newChangedRow(change))
 	}
@@ -77,10 +78,13 @@ func (a *app) printRowDiff(c comparison, diff rugo.RowDiff) error {
 	if c.Identical {
 		return a.printf("rows are identical\n")
 	}
-	if err := a.printColumnChanges(c); err != nil {
-		return err
+	err := a.printColumnChanges(c)
+	if len(diff.ColumnsRetyped) > 0 && err == nil {
+		err = a.printf("~ retyped: %s\n", strings.Join(diff.ColumnsRetyped, ", "))
 	}
-	err := a.printf("rows: %d added, %d removed, %d changed\n", diff.Added, diff.Removed, diff.Changed)
+	if err == nil {
+		err = a.printf("rows: %d added, %d removed, %d changed\n", diff.Added, diff.Removed, diff.Changed)
+	}
 	for _, change := range diff.First {
 		if err == nil {
 			err = a.printf("%s\n", changeLine(change))

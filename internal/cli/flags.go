@@ -114,7 +114,7 @@ func (f *tableFlags) options(ctx context.Context) (options rugo.Options, err err
 		}
 	}
 	if f.rejectsFile != "" {
-		if f.rejects, err = newRejects(f.rejectsFile, given.Overwrite); err != nil {
+		if f.rejects, err = newRejects(f.rejectsFile, given.Overwrite, f.command.Flags().Args()); err != nil {
 			return options, err
 		}
 		options.Reject = f.rejects.add

@@ -4,6 +4,9 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/rugo/rugo/core"
@@ -18,7 +21,10 @@ type rejects struct {
 	count  int64
 }
 
-func newRejects(path string, overwrite bool) (*rejects, error) {
+func newRejects(path string, overwrite bool, otherPaths []string) (*rejects, error) {
+	if slices.ContainsFunc(otherPaths, func(other string) bool { return samePlace(path, other) }) {
+		return nil, &core.OptionError{Name: "rejects", Err: fmt.Errorf("%s is also a source or the output", path)}
+	}
 	target, err := output.Resolve(path, overwrite)
 	if err != nil {
 		return nil, err
@@ -33,6 +39,17 @@ func newRejects(path string, overwrite bool) (*rejects, error) {
 	r := &rejects{draft: draft, writer: csv.NewWriter(draft)}
 	_ = r.writer.Write([]string{"file", "line", "reason", "text"}) // commit reports a failed write
 	return r, nil
+}
+
+func samePlace(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	a, errA = filepath.Abs(a)
+	b, errB = filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
 }
 
 func (r *rejects) add(row core.RejectedRow) {

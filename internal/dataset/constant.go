@@ -37,6 +37,12 @@ func (f *File) constant(name string) (constant, bool) {
 	return constant{}, false
 }
 
+// IsFromPath reports whether the files' paths supply a column.
+func (f *File) IsFromPath(name string) bool {
+	_, found := f.constant(name)
+	return found
+}
+
 func constantsOf(entries []Entry, config Config) (constants []constant, err error) {
 	var keys []string
 	pairs := map[string][]hive.Pair{}
@@ -116,16 +122,30 @@ func spellsAlike(values arrow.Array, pairs []hive.Pair) bool {
 		return false
 	}
 	for i, pair := range pairs {
-		if !pair.IsNull && string(spell(nil, i)) != pair.Value {
+		if !pair.IsNull && !sameSpelling(values.DataType(), string(spell(nil, i)), pair.Value) {
 			return false
 		}
 	}
 	return true
 }
 
-// passing returns the entries whose constants satisfy Where. If none does, the
-// first stays to give the table its columns, and the row filter empties it.
-func (f *File) passing(entries int) ([]int32, error) {
+// sameSpelling allows a timestamp the space, zeros and offset that other tools write.
+func sameSpelling(t arrow.DataType, ours, theirs string) bool {
+	timestamp, ok := t.(*arrow.TimestampType)
+	if !ok {
+		return ours == theirs
+	}
+	moment, _ := text.ScanMoment([]byte(theirs), text.NoOrder)
+	wanted := text.HasDate | text.HasTime
+	if timestamp.TimeZone != "" {
+		wanted |= text.HasZone
+	}
+	return moment.Parts == wanted
+}
+
+// passing divides the parts by whether their constants satisfy Where. If none
+// does, the first stays to give the table its columns, and the row filter empties it.
+func (f *File) passing(all []*part) (kept, skipped []*part, err error) {
 	var (
 		fields []arrow.Field
 		values []arrow.Array
@@ -133,17 +153,20 @@ func (f *File) passing(entries int) ([]int32, error) {
 	for _, c := range f.constants {
 		fields, values = append(fields, c.field()), append(values, c.values)
 	}
-	schema := arrow.NewSchema(fields, nil)
-	where := slices.DeleteFunc(slices.Clone(f.config.Where), func(p core.Predicate) bool { return !schema.HasField(p.Column) })
-	bound, err := filter.Bind(schema, where)
+	where := slices.DeleteFunc(slices.Clone(f.config.Where), func(p core.Predicate) bool { return !f.IsFromPath(p.Column) })
+	bound, err := filter.Bind(arrow.NewSchema(fields, nil), where)
 	if err != nil {
-		return nil, err
+		return all, nil, err
 	}
-	kept, err := bound.Select(values, entries)
-	if len(kept) == 0 {
-		kept = []int32{0}
+	indexes, err := bound.Select(values, len(all))
+	for i, p := range all {
+		if _, passes := slices.BinarySearch(indexes, int32(i)); passes || i == 0 && len(indexes) == 0 {
+			kept = append(kept, p)
+		} else {
+			skipped = append(skipped, p)
+		}
 	}
-	return kept, err
+	return kept, skipped, err
 }
 
 // complete makes a file's row groups describe the table's columns.

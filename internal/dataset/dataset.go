@@ -31,7 +31,7 @@ type Config struct {
 	Union bool
 	// FilenameColumn, if set, is added to hold each row's path.
 	FilenameColumn string
-	// Where leaves out, unopened, the folders whose values fail it.
+	// Where leaves out the folders whose values fail it.
 	Where []core.Predicate
 }
 
@@ -40,7 +40,8 @@ type File struct {
 	core.NoMetadata
 	config Config
 	format core.Descriptor
-	parts  []*part
+	// parts are the files to read, and skipped those that Where rules out.
+	parts, skipped []*part
 	// constants are the columns that paths supply. Each has a value for each entry.
 	constants []constant
 	// drivers runs the goroutines that wait for the parts' own jobs.
@@ -68,22 +69,39 @@ const readAheadBytes = 8 << 20
 
 // Open looks only at the first file.
 func Open(ctx context.Context, entries []Entry, config Config) (*File, error) {
-	f := &File{config: config, drivers: pipeline.NewPool(2*config.Env.Pool.Threads(), 2*readAheadBytes)}
+	f := &File{config: config, drivers: config.Env.Pool.Drivers(2 * readAheadBytes)}
 	var err error
 	if f.constants, err = constantsOf(entries, config); err != nil {
 		return nil, err
 	}
-	kept, err := f.passing(len(entries))
-	if err != nil {
+	all := make([]*part, len(entries))
+	for i, entry := range entries {
+		all[i] = &part{Entry: entry, index: i}
+	}
+	// An error here may come from a key that the files hold too, so it can wait.
+	f.parts, f.skipped, _ = f.passing(all)
+	if err := f.visit(ctx, f.parts[0], func(member Member) error { return f.learnFirst(ctx, member) }); err != nil {
 		return nil, err
 	}
-	for _, index := range kept {
-		f.parts = append(f.parts, &part{Entry: entries[index], index: int(index)})
-	}
-	return f, f.visit(ctx, f.parts[0], func(member Member) error {
-		f.format = member.Describe()
+	f.parts, f.skipped, err = f.passing(all)
+	return f, err
+}
+
+// learnFirst takes the format from a file. If Where is to rule out folders, it
+// also drops the keys that the file holds, whose values are then the files' own.
+func (f *File) learnFirst(ctx context.Context, member Member) error {
+	f.format = member.Describe()
+	if !slices.ContainsFunc(f.config.Where, func(p core.Predicate) bool { return f.IsFromPath(p.Column) }) {
 		return nil
+	}
+	head, err := member.Scan(ctx, core.Scan{Limit: 1})
+	if err != nil {
+		return err
+	}
+	f.constants = slices.DeleteFunc(f.constants, func(c constant) bool {
+		return c.name != f.config.FilenameColumn && head.Schema().HasField(c.name)
 	})
+	return head.Close()
 }
 
 // Describe gives the format of the first file.

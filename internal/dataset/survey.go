@@ -34,7 +34,13 @@ func (f *File) survey(ctx context.Context) error {
 			typed = append(typed, p)
 		}
 	}
-	inferTogether(inferred)
+	if len(inferred) == 0 {
+		if err := f.checkStated(); err != nil {
+			return err
+		}
+	} else {
+		inferTogether(slices.Concat(inferred, f.skippedEvidence(ctx)))
+	}
 	if len(typed) > 0 && len(inferred) > 0 {
 		if err := f.adoptTypes(ctx, inferred, typed[0]); err != nil {
 			return err
@@ -49,13 +55,13 @@ func (f *File) survey(ctx context.Context) error {
 	return f.finish(joint)
 }
 
-func (p *part) learn(ctx context.Context, member Member) (err error) {
+func (p *part) learn(ctx context.Context, member Member) error {
 	p.format = member.Describe()
-	if p.evidence, err = member.Evidence(ctx); errors.Is(err, errors.ErrUnsupported) {
-		p.evidence = nil
+	evidence, err := member.Evidence(ctx)
+	if errors.Is(err, errors.ErrUnsupported) {
 		p.schema, err = member.Schema(ctx)
 	} else if err == nil {
-		p.schema = p.evidence.Schema()
+		p.evidence, p.schema = evidence, evidence.Schema()
 	}
 	return err
 }
@@ -82,6 +88,34 @@ func (p *part) findEmpty(ctx context.Context, member Member) error {
 	return err
 }
 
+// skippedEvidence surveys the text files that Where rules out, so that a condition
+// cannot change a type. One that cannot be read has no rows to matter, and no say.
+func (f *File) skippedEvidence(ctx context.Context) []*part {
+	_ = f.drivers.Each(ctx, len(f.skipped), func(i int) error {
+		_ = f.visit(ctx, f.skipped[i], func(member Member) error { return f.skipped[i].learn(ctx, member) })
+		return nil
+	})
+	return slices.DeleteFunc(slices.Clone(f.skipped), func(p *part) bool { return p.evidence == nil })
+}
+
+// checkStated is for files that all record their types. Only their folders can take stated ones.
+func (f *File) checkStated() error {
+	stated := f.config.Stated
+	ignored := (stated.Schema != nil || stated.AllStrings) && len(f.constants) == 0
+	for name := range stated.Columns {
+		ignored = ignored || !f.IsFromPath(name)
+	}
+	if ignored && !f.format.Infers {
+		return HasOwnTypes(f.format)
+	}
+	return nil
+}
+
+// HasOwnTypes refuses stated types for a format that records its own.
+func HasOwnTypes(format core.Descriptor) error {
+	return core.Unsupported("a %s file has types of its own; --type, --schema and --all-strings are for text", format.Name)
+}
+
 func inferTogether(parts []*part) {
 	all := make([]core.Evidence, len(parts))
 	for i, p := range parts {
@@ -95,18 +129,29 @@ func inferTogether(parts []*part) {
 // adoptTypes reads text files with the types of a file that records its own,
 // since text cannot say whether 7 is an int32.
 func (f *File) adoptTypes(ctx context.Context, parts []*part, recorded *part) error {
-	for _, p := range parts {
-		p.types = map[string]arrow.DataType{}
+	err := f.visitAll(ctx, parts, func(i int, member Member) error {
+		p := parts[i]
+		types := map[string]arrow.DataType{}
 		for _, field := range p.schema.Fields() {
-			p.types[field.Name] = field.Type
+			types[field.Name] = field.Type
 			others, found := recorded.schema.FieldsByName(field.Name)
 			if !found || recorded.empty[field.Name] {
 				continue
 			}
-			if _, widens := lower.Widen(others[0].Type, field.Type); !widens || !f.config.Union {
-				p.types[field.Name] = others[0].Type
+			if _, widens := lower.Widen(others[0].Type, field.Type); widens && f.config.Union {
+				continue
+			}
+			if may, err := MayAdopt(ctx, member, field, others[0].Type); err != nil {
+				return err
+			} else if may {
+				types[field.Name] = others[0].Type
 			}
 		}
+		p.types = types
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return f.visitAll(ctx, parts, func(i int, member Member) error { return parts[i].learn(ctx, member) })
 }

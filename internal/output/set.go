@@ -12,8 +12,8 @@ import (
 )
 
 // openDrafts is how many finished drafts keep their descriptors, and so stay
-// nameless, well within the smallest usual limit of 256.
-const openDrafts = 100
+// nameless, within even a low limit on open files.
+const openDrafts = 24
 
 // Set is several files that appear together or not at all. Its methods may be
 // called concurrently, but for Commit and Discard.

@@ -23,7 +23,7 @@ const word = 8
 func padded(size int) int { return (size + word - 1) / word * word }
 
 func (s *Sorter) newEncoder() (*ipcbatch.Encoder, error) {
-	return ipcbatch.NewEncoder(s.schema, s.env.Allocator, ipcbatch.Settings{})
+	return ipcbatch.NewEncoder(s.schema, s.env.Allocator, ipcbatch.Settings{InTransit: true})
 }
 
 func (s *Sorter) prepareEncoding() (err error) {
@@ -34,24 +34,25 @@ func (s *Sorter) prepareEncoding() (err error) {
 	return err
 }
 
-func (s *Sorter) appendBatch(dst *column.Vec[byte], batch arrow.RecordBatch) (err error) {
+func (s *Sorter) encodeBatch(batch arrow.RecordBatch) (_ []ipcbatch.Message, err error) {
 	encoder := s.encoder
 	if encoder.HasState() { // each segment needs its own dictionaries
 		if encoder, err = s.newEncoder(); err != nil {
-			return err
+			return nil, err
 		}
 		defer encoder.Release()
 	}
-	messages, err := encoder.Encode(batch)
-	defer column.ReleaseAll(messages)
+	return encoder.Encode(batch)
+}
+
+func (s *Sorter) appendSegment(messages []ipcbatch.Message) spill.Segment {
+	var pieces [][]byte
 	for _, message := range messages {
-		binary.LittleEndian.PutUint64(dst.Extend(word), uint64(len(message.Metadata)))
-		binary.LittleEndian.PutUint64(dst.Extend(word), uint64(message.Body.Len()))
-		metadata := dst.Extend(padded(len(message.Metadata)))
-		clear(metadata[copy(metadata, message.Metadata):])
-		dst.Append(message.Body.Bytes()...)
+		size := len(message.Metadata)
+		lengths := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(size)), uint64(message.Body.Len()))
+		pieces = append(pieces, lengths, message.Metadata, make([]byte, padded(size)-size), message.Body.Bytes())
 	}
-	return err
+	return s.file.Append(pieces...)
 }
 
 func (s *Sorter) decodeBatch(segment *memory.Buffer) (batch arrow.RecordBatch, err error) {

@@ -10,37 +10,36 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/hive"
-	"github.com/rugo/rugo/internal/spill"
+	"github.com/rugo/rugo/internal/ipcbatch"
 	"github.com/rugo/rugo/internal/stream"
 )
 
 // maxFolderName is what common file systems allow.
 const maxFolderName = 255
 
-// groupedRun holds an encoded batch for each folder that a run has rows for.
-type groupedRun struct {
-	groups  []group
-	encoded column.Vec[byte]
-}
-
+// group is the rows that one run has for one folder.
 type group struct {
 	folder  string
 	rows    []int32
-	encoded spill.Segment
+	encoded []ipcbatch.Message
 }
 
-func (r *groupedRun) release() { r.encoded.Release() }
-
-func (s *Sorter) group(run []arrow.RecordBatch) (*groupedRun, error) {
-	grouped := &groupedRun{encoded: column.NewVec[byte](s.env.Allocator)}
-	if len(run) == 0 {
-		return grouped, nil
+func releaseGroups(groups []group) {
+	for _, g := range groups {
+		column.ReleaseAll(g.encoded)
 	}
+}
+
+func (s *Sorter) group(run []arrow.RecordBatch) ([]group, error) {
 	groups, rows, err := s.assign(run)
-	if err != nil {
+	if err != nil || rows == 0 {
 		return nil, err
 	}
 	whole, err := stream.Build(s.schema, rows, func(i int) (arrow.Array, error) {
+		if only := run[0].Column(s.kept[i]); len(run) == 1 {
+			only.Retain()
+			return only, nil
+		}
 		pieces := make([]arrow.Array, len(run))
 		for b, batch := range run {
 			pieces[b] = batch.Column(s.kept[i])
@@ -51,27 +50,22 @@ func (s *Sorter) group(run []arrow.RecordBatch) (*groupedRun, error) {
 		return nil, err
 	}
 	defer whole.Release()
-	grouped.groups = groups
-	grouped.encoded.Reserve(int(column.BatchSize(whole)))
 	for i := range groups {
-		if err := s.encode(grouped, &groups[i], whole); err != nil {
-			grouped.release()
+		if groups[i].encoded, err = s.encodeRows(whole, groups[i].rows); err != nil {
+			releaseGroups(groups)
 			return nil, err
 		}
 	}
-	return grouped, nil
+	return groups, nil
 }
 
-func (s *Sorter) encode(into *groupedRun, g *group, whole arrow.RecordBatch) error {
-	batch, err := stream.Take(s.env.Allocator, whole, g.rows)
+func (s *Sorter) encodeRows(whole arrow.RecordBatch, rows []int32) ([]ipcbatch.Message, error) {
+	batch, err := stream.Take(s.env.Allocator, whole, rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer batch.Release()
-	start := int64(len(into.encoded.Values))
-	err = s.appendBatch(&into.encoded, batch)
-	g.rows, g.encoded = nil, spill.Segment{Offset: start, Size: int64(len(into.encoded.Values)) - start}
-	return err
+	return s.encodeBatch(batch)
 }
 
 // assign finds each row's group. Rows are numbered through the whole run.

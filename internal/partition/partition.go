@@ -27,8 +27,12 @@ import (
 // MaxPartitions is more files than any reader of the result would want.
 const MaxPartitions = 100_000
 
-// runBytes is fixed, so that the memory budget cannot change an output.
-const runBytes = 12 << 20
+// A run is long enough to give each folder of the first batch so many bytes, up
+// to a limit. The memory budget has no say, since runs shape the output.
+const (
+	groupBytes   = 64 << 10
+	mostRunBytes = 12 << 20
+)
 
 // Partition is the rows of one folder.
 type Partition struct {
@@ -48,6 +52,7 @@ type Sorter struct {
 	decoded ipcmeta.Schema
 	keys    []arrow.Field
 
+	runBytes   int64
 	file       spill.File
 	partitions map[string]*Partition
 }
@@ -81,62 +86,58 @@ func (s *Sorter) Schema() *arrow.Schema { return s.schema }
 
 // Sort takes in all of r.
 func (s *Sorter) Sort(ctx context.Context, r core.Reader) error {
-	queue := pipeline.NewQueue(s.env.Pool, 1, (*groupedRun).release)
+	queue := pipeline.NewQueue(s.env.Pool, 2, releaseGroups)
 	defer queue.Close()
 	for ended := false; !ended || queue.Len() > 0; {
-		if queue.Len() > 0 && (ended || queue.Ready() || !queue.HasRoom(3*runBytes)) {
-			grouped, err := queue.Pop(ctx)
+		if queue.Len() > 0 && (ended || queue.Ready() || !queue.HasRoom(4*s.runBytes)) {
+			groups, err := queue.Pop(ctx)
 			if err == nil {
-				err = s.store(grouped)
+				err = s.store(groups)
 			}
 			if err != nil {
 				return err
 			}
 			continue
 		}
-		run, err := readRun(ctx, r)
+		run, err := s.readRun(ctx, r)
 		release := func() { column.ReleaseAll(run) }
 		if ended = stream.IsEnd(err); err != nil && !ended {
 			release()
 			return err
 		}
-		queue.Push(pipeline.Job[*groupedRun]{Bytes: 3 * runBytes, Skip: release, Run: func() (*groupedRun, error) {
+		queue.Push(pipeline.Job[[]group]{Bytes: 4 * s.runBytes, Skip: release, Run: func() ([]group, error) {
 			defer release()
 			return s.group(run)
 		}})
 	}
-	return nil
+	return s.file.Flush()
 }
 
 // readRun returns the batches that came before an error, with it.
-func readRun(ctx context.Context, r core.Reader) (run []arrow.RecordBatch, err error) {
-	for size := int64(0); size < runBytes; {
+func (s *Sorter) readRun(ctx context.Context, r core.Reader) (run []arrow.RecordBatch, err error) {
+	for size := int64(0); size == 0 || size < s.runBytes; {
 		batch, err := r.Read(ctx)
 		if err != nil {
 			return run, err
 		}
-		run, size = append(run, batch), size+column.BatchSize(batch)
+		if run, size = append(run, batch), size+column.BatchSize(batch); s.runBytes == 0 {
+			groups, _, _ := s.assign(run) // the run's job reports an error
+			s.runBytes = min(int64(len(groups)+1)*groupBytes, mostRunBytes)
+		}
 	}
 	return run, nil
 }
 
-func (s *Sorter) store(run *groupedRun) error {
-	defer run.release()
-	if len(run.groups) == 0 {
-		return nil
-	}
-	whole, err := s.file.Append(run.encoded.Values)
-	if err != nil {
-		return err
-	}
-	for _, g := range run.groups {
+func (s *Sorter) store(groups []group) error {
+	defer releaseGroups(groups)
+	for _, g := range groups {
 		if s.partitions[g.folder] == nil {
 			s.partitions[g.folder] = &Partition{Folder: g.folder}
 		}
 		p := s.partitions[g.folder]
-		p.segments = append(p.segments, spill.Segment{Offset: whole.Offset + g.encoded.Offset, Size: g.encoded.Size})
+		p.segments = append(p.segments, s.appendSegment(g.encoded))
 	}
-	return checkCount(len(s.partitions))
+	return cmp.Or(s.file.Err(), checkCount(len(s.partitions)))
 }
 
 func checkCount(partitions int) error {

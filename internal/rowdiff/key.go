@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -41,7 +42,7 @@ func ByKey(ctx context.Context, env core.Env, left, right core.Reader, keys []in
 	h := hasher{keys: keys, seeds: [2]rowhash.Seed{randomSeed(), randomSeed()}}
 	var sides [2]side
 	for i, r := range []core.Reader{left, right} {
-		sides[i].file.Dir, sides[i].limit = env.TempDir, int(env.Pool.Memory()/16/recordBytes)
+		sides[i].file.Dir, sides[i].limit = env.TempDir, int(env.Pool.Memory()/32/recordBytes)
 		defer sides[i].file.Close()
 		if err := stream.Reduce(ctx, env.Pool, r, h.records, sides[i].add); err != nil {
 			return Result{}, err
@@ -105,14 +106,10 @@ func (s *side) add(records []record) error {
 		if len(held) == 0 {
 			continue
 		}
-		segment, err := s.file.Append(column.Cast[byte](held))
-		if err != nil {
-			return err
-		}
-		s.segments[bucket], s.held[bucket] = append(s.segments[bucket], segment), held[:0]
+		s.segments[bucket], s.held[bucket] = append(s.segments[bucket], s.file.Append(column.Cast[byte](held))), held[:0]
 	}
 	s.count = 0
-	return nil
+	return s.file.Flush()
 }
 
 func (s *side) sorted(bucket int) ([]record, error) {
@@ -128,13 +125,42 @@ func (s *side) sorted(bucket int) ([]record, error) {
 			return nil, err
 		}
 	}
-	slices.SortFunc(records, func(a, b record) int {
-		if order := compareKeys(a, b); order != 0 {
-			return order
+	return sortRecords(records), nil
+}
+
+// sortRecords deals the records out by the next bits of their keys, which are
+// random, so that hardly any are left to compare.
+func sortRecords(records []record) []record {
+	shift := 64 - bits.Len(uint(len(records)))
+	slot := func(r *record) uint64 { return r.key[0] << bucketBits >> shift }
+	ends := make([]int, 1<<(64-shift)+1)
+	for i := range records {
+		ends[slot(&records[i])+1]++
+	}
+	for i := range ends[1:] {
+		ends[i+1] += ends[i]
+	}
+	sorted := make([]record, len(records))
+	for i := range records {
+		end := &ends[slot(&records[i])]
+		sorted[*end] = records[i]
+		*end++
+	}
+	start := 0
+	for _, end := range ends {
+		if end-start > 1 {
+			slices.SortFunc(sorted[start:end], compareRecords)
 		}
-		return cmp.Or(cmp.Compare(a.value, b.value), compareRows(a, b))
-	})
-	return records, nil
+		start = end
+	}
+	return sorted
+}
+
+func compareRecords(a, b record) int {
+	if order := compareKeys(a, b); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.value, b.value), compareRows(a, b))
 }
 
 func compareKeys(a, b record) int {
@@ -149,6 +175,10 @@ func compareRows(a, b record) int { return cmp.Compare(a.row, b.row) }
 // match walks two sorted buckets a key at a time.
 func (r *Result) match(left, right []record) {
 	for len(left) > 0 || len(right) > 0 {
+		if len(left) > 0 && len(right) > 0 && left[0].key == right[0].key && left[0].value == right[0].value {
+			left, right = left[1:], right[1:]
+			continue
+		}
 		var next record
 		if len(right) == 0 || len(left) > 0 && compareKeys(left[0], right[0]) < 0 {
 			next = left[0]

@@ -5,6 +5,7 @@ package rowhash
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"math"
 	"math/bits"
@@ -50,6 +51,7 @@ func (s Seed) onto(hashes, scratch []uint64, data arrow.ArrayData) {
 func (s Seed) null() uint64 { return Mix(uint64(s) ^ 0x6e756c6c8f1b3a59) }
 
 // Values sets dst, which is as long as the array, to the hash of each value.
+// A number is its own hash, so [Mix] one before using only some of its bits.
 func (s Seed) Values(dst []uint64, data arrow.ArrayData) {
 	s.valid(dst, data)
 	if validity := column.ValidityOf(data); validity.Bits != nil {
@@ -64,7 +66,11 @@ func (s Seed) Values(dst []uint64, data arrow.ArrayData) {
 
 // valid may leave anything in the places of nulls.
 func (s Seed) valid(dst []uint64, data arrow.ArrayData) {
-	switch t := column.StorageType(data.DataType()); t.ID() {
+	if t, ok := data.DataType().(arrow.ExtensionType); ok && t.ExtensionName() == core.JSONKey {
+		s.json(dst, data)
+		return
+	}
+	switch column.StorageType(data.DataType()).ID() {
 	case arrow.FLOAT32:
 		floats(dst, column.Values[float32](data), s)
 	case arrow.FLOAT64:
@@ -74,7 +80,9 @@ func (s Seed) valid(dst []uint64, data arrow.ArrayData) {
 	case arrow.INT64, arrow.UINT64, arrow.TIMESTAMP, arrow.TIME64, arrow.DURATION:
 		words(dst, column.Values[uint64](data), s)
 	case arrow.STRING, arrow.BINARY:
-		s.strings(dst, data)
+		byteStrings[int32](dst, data, s)
+	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
+		byteStrings[int64](dst, data, s)
 	case arrow.LIST, arrow.MAP, arrow.LARGE_LIST, arrow.FIXED_SIZE_LIST:
 		s.lists(dst, data)
 	case arrow.STRUCT:
@@ -88,7 +96,7 @@ func (s Seed) valid(dst []uint64, data arrow.ArrayData) {
 
 func words[T uint32 | uint64](dst []uint64, values []T, s Seed) {
 	for i, value := range values {
-		dst[i] = Mix(uint64(value) + uint64(s) + 1)
+		dst[i] = uint64(value) + uint64(s)
 	}
 }
 
@@ -98,21 +106,54 @@ func floats[T float32 | float64](dst []uint64, values []T, s Seed) {
 		if math.IsNaN(wide) {
 			wide = math.NaN() // text keeps no payload
 		}
-		dst[i] = Mix(math.Float64bits(wide) + uint64(s) + 1)
+		dst[i] = math.Float64bits(wide) + uint64(s)
 	}
 }
 
-func (s Seed) strings(dst []uint64, data arrow.ArrayData) {
-	offsets, content := column.Strings(data)
-	isJSON := core.TypeKey(data.DataType()) == core.JSONKey
+func byteStrings[O int32 | int64](dst []uint64, data arrow.ArrayData, s Seed) {
+	if len(dst) == 0 {
+		return
+	}
+	offsets := column.Cast[O](data.Buffers()[1].Bytes())[data.Offset():][:len(dst)+1]
+	var content []byte
+	if buffer := data.Buffers()[2]; buffer != nil {
+		content = buffer.Bytes()
+	}
+	for row := range dst {
+		from, to := int(offsets[row]), int(offsets[row+1])
+		if size := to - from; size < 16 && from+16 <= len(content) {
+			dst[row] = s.short((*[16]byte)(content[from:]), size)
+		} else {
+			dst[row] = s.bytes(content[from:to])
+		}
+	}
+}
+
+func (s Seed) bytes(value []byte) uint64 {
+	if len(value) >= 16 {
+		return xxh3.HashSeed(value, uint64(s))
+	}
+	var padded [16]byte
+	return s.short(&padded, copy(padded[:], value))
+}
+
+// short hashes the first bytes, fewer than 16, with no branch on how many they are.
+func (s Seed) short(value *[16]byte, size int) uint64 {
+	low := binary.LittleEndian.Uint64(value[:]) & (1<<(8*uint(size)) - 1)
+	high := binary.LittleEndian.Uint64(value[8:]) & (1<<(8*uint(max(size-8, 0))) - 1)
+	return Mix(low+uint64(s)+1) + high + uint64(size)<<56
+}
+
+// json leaves out the white space between tokens, which is no part of a value.
+func (s Seed) json(dst []uint64, data arrow.ArrayData) {
+	valueAt := column.Bytes(data)
 	var compact bytes.Buffer
 	for row := range dst {
-		value := content[offsets[row]:offsets[row+1]]
-		// White space between the tokens of JSON is no part of its value.
-		if compact.Reset(); isJSON && bytes.ContainsAny(value, " \t\r\n") && json.Compact(&compact, value) == nil {
+		value := valueAt(row)
+		if compact.Reset(); bytes.ContainsAny(value, " \t\r\n") && json.Compact(&compact, value) == nil {
 			value = compact.Bytes()
 		}
-		dst[row] = xxh3.HashSeed(value, uint64(s))
+		dst[row] = s.bytes(value)
 	}
 }
 
@@ -162,6 +203,6 @@ func (s Seed) others(dst []uint64, data arrow.ArrayData) {
 	var identity []byte
 	for row := range dst {
 		identity = identify(identity[:0], row)
-		dst[row] = xxh3.HashSeed(identity, uint64(s))
+		dst[row] = s.bytes(identity)
 	}
 }

@@ -2,6 +2,7 @@
 package spill
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -10,32 +11,49 @@ import (
 )
 
 // File is a private temporary file, made at the first Append. Segments may be
-// read concurrently once appending is over.
+// read concurrently after a Flush. The first error is final.
 type File struct {
 	// Dir is "" for the system's temporary folder.
 	Dir string
 
-	file *os.File
-	size int64
+	file   *os.File
+	buffer *bufio.Writer
+	size   int64
+	err    error
 }
 
 // Segment is the place of some bytes in a File.
 type Segment struct{ Offset, Size int64 }
 
-// Append stores content.
-func (f *File) Append(content []byte) (segment Segment, err error) {
-	if f.file == nil {
-		f.file, err = source.TempFile(f.Dir)
+// Append stores the pieces as one segment. Err and Flush report a failure.
+func (f *File) Append(pieces ...[]byte) Segment {
+	if f.file == nil && f.err == nil {
+		f.file, f.err = source.TempFile(f.Dir)
+		f.buffer = bufio.NewWriterSize(f.file, 512<<10)
 	}
-	if err == nil {
-		_, err = f.file.Write(content)
+	start := f.size
+	for _, piece := range pieces {
+		if f.size += int64(len(piece)); f.err == nil {
+			_, f.err = f.buffer.Write(piece)
+		}
 	}
-	if err != nil {
-		return segment, fmt.Errorf("setting rows aside in a temporary file: %w", err)
+	return Segment{Offset: start, Size: f.size - start}
+}
+
+// Err is the first failure so far.
+func (f *File) Err() error {
+	if f.err != nil {
+		return fmt.Errorf("setting rows aside in a temporary file: %w", f.err)
 	}
-	segment = Segment{Offset: f.size, Size: int64(len(content))}
-	f.size += segment.Size
-	return segment, nil
+	return nil
+}
+
+// Flush makes every segment readable.
+func (f *File) Flush() error {
+	if f.file != nil && f.err == nil {
+		f.err = f.buffer.Flush()
+	}
+	return f.Err()
 }
 
 // Open reads a segment back.

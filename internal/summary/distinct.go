@@ -6,6 +6,7 @@ import (
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/dict"
+	"github.com/rugo/rugo/internal/rowhash"
 )
 
 // Values are counted exactly up to exactPerColumn, or fewer where the columns
@@ -55,7 +56,7 @@ func (d *distinctCounter) add(hashes []uint64, places []int32) []int32 {
 
 func (d *distinctCounter) estimate(hashes []uint64) {
 	for _, hash := range hashes {
-		d.sketch.InsertHash(hash)
+		d.sketch.InsertHash(rowhash.Mix(hash))
 	}
 }
 

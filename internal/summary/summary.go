@@ -100,11 +100,19 @@ func widest(bounds ...arrow.Array) (enclosing arrow.Array, least, greatest int) 
 	return enclosing, least / 2, greatest / 2
 }
 
-// filled returns the array that holds the values, and appends to dst the places
-// in it of those that are not null.
+// filled returns the array that holds the values, and the places in it of those
+// that are not null, in the memory of dst, which is empty.
 func filled(dst []int32, values arrow.Array) (arrow.Array, []int32) {
 	plain, placeOf := column.Resolve(values)
 	validity := column.ValidityOf(plain.Data())
+	dst = slices.Grow(dst, values.Len())
+	if placeOf == nil && validity.Bits == nil {
+		dst = dst[:values.Len()]
+		for row := range dst {
+			dst[row] = int32(row)
+		}
+		return plain, dst
+	}
 	for row := range values.Len() {
 		if placeOf != nil {
 			row = placeOf(row)
