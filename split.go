@@ -185,25 +185,32 @@ func (s *splitter) inOrder(ctx context.Context, rows *stream.Cursor) error {
 	}
 }
 
-// write may be called concurrently.
 func (s *splitter) write(ctx context.Context, path string, schema *arrow.Schema, fill func(*Writer) error) (Part, error) {
-	j := s.table.job
+	w, err := s.begin(ctx, path, schema)
+	if err != nil {
+		return Part{}, err
+	}
+	return s.end(ctx, w, fill)
+}
+
+// begin and end may be called concurrently.
+func (s *splitter) begin(ctx context.Context, path string, schema *arrow.Schema) (*Writer, error) {
 	if err := cmp.Or(checkNotFound(s.table.inputs.entries, path), s.set.MakeFolder(filepath.Dir(path))); err != nil {
-		return Part{}, err
+		return nil, err
 	}
-	d, err := j.destination(path)
+	d, err := s.table.job.destination(path)
 	if err != nil {
-		return Part{}, err
+		return nil, err
 	}
-	w, err := j.create(ctx, d, s.encoding, schema)
-	if err != nil {
-		return Part{}, err
-	}
+	return s.table.job.create(ctx, d, s.encoding, schema)
+}
+
+func (s *splitter) end(ctx context.Context, w *Writer, fill func(*Writer) error) (Part, error) {
 	defer w.Close()
 	if err := fill(w); err != nil {
 		return Part{}, err
 	}
-	return Part{Path: path, NumRows: w.rows}, w.handOver(ctx, &s.set)
+	return Part{Path: w.name, NumRows: w.rows}, w.handOver(ctx, &s.set)
 }
 
 // noteLeftovers warns of an earlier split's files, which a reader of the parts

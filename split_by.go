@@ -2,49 +2,84 @@ package rugo
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/partition"
 )
 
-// byColumns sorts the rows into partitions on disk, and then writes each as a
-// file, so that memory does not depend on how many there are.
+// folderSplit is one try at writing a file in each Hive folder.
+type folderSplit struct {
+	*splitter
+	sorted *partition.Sorter
+	// open holds the files of the few folders whose rows are written as they come.
+	open map[string]*Writer
+}
+
 func (s *splitter) byColumns(ctx context.Context, req request) error {
 	j := s.table.job
 	if children, _ := os.ReadDir(s.dir); len(children) > 0 && !j.Overwrite {
 		return &core.DataError{Path: s.dir, Err: ErrExists}
 	}
 	req.keys = s.how.By
-	var sorted *partition.Sorter
-	defer func() { sorted.Close() }()
-	err := s.table.consume(ctx, req, func(r core.Reader) (err error) {
-		sorted.Close()
-		if sorted, err = partition.NewSorter(j.env, r.Schema(), len(req.keys)); err != nil {
+	return s.table.named(s.table.consume(ctx, req, func(r core.Reader) error {
+		s.set.Discard()
+		sorted, err := partition.NewSorter(j.env, r.Schema(), len(req.keys))
+		if err != nil {
 			return &core.OptionError{Name: "by", Err: err}
 		}
-		return sorted.Sort(ctx, r)
-	})
+		f := folderSplit{splitter: s, sorted: sorted, open: map[string]*Writer{}}
+		defer f.close()
+		if err := sorted.Sort(ctx, r, func(folder string, rows arrow.RecordBatch) error { return f.pass(ctx, folder, rows) }); err != nil {
+			return err
+		}
+		return f.finish(ctx)
+	}))
+}
+
+func (f folderSplit) writer(ctx context.Context, folder string) (*Writer, error) {
+	if w := f.open[folder]; w != nil {
+		return w, nil
+	}
+	return f.begin(ctx, filepath.Join(f.dir, folder, "part0000"+f.encoding.extension()), f.sorted.Schema())
+}
+
+func (f folderSplit) pass(ctx context.Context, folder string, rows arrow.RecordBatch) error {
+	w, err := f.writer(ctx, folder)
 	if err != nil {
-		return s.table.named(err)
-	}
-	if err := s.set.MakeFolder(s.dir); err != nil {
 		return err
 	}
-	partitions := sorted.Partitions()
-	s.parts = make([]Part, len(partitions))
-	return j.env.Pool.Drivers(0).Each(ctx, len(partitions), func(i int) (err error) {
-		path := filepath.Join(s.dir, partitions[i].Folder, "part0000"+s.encoding.extension())
-		s.parts[i], err = s.write(ctx, path, sorted.Schema(), func(w *Writer) error {
-			r := sorted.Read(partitions[i])
-			return errors.Join(w.WriteAll(ctx, r), r.Close())
-		})
+	f.open[folder] = w
+	return w.Write(ctx, rows)
+}
+
+// finish writes the rows that were set aside, a few files at a time.
+func (f folderSplit) finish(ctx context.Context) error {
+	if err := f.set.MakeFolder(f.dir); err != nil {
+		return err
+	}
+	partitions := f.sorted.Partitions()
+	f.parts = make([]Part, len(partitions))
+	return f.table.job.env.Pool.Drivers(0).Each(ctx, len(partitions), func(i int) error {
+		w, err := f.writer(ctx, partitions[i].Folder)
+		if err != nil {
+			return err
+		}
+		f.parts[i], err = f.end(ctx, w, func(w *Writer) error { return w.WriteAll(ctx, f.sorted.Read(partitions[i])) })
 		return err
 	})
+}
+
+func (f folderSplit) close() {
+	for _, w := range f.open {
+		w.Close()
+	}
+	f.sorted.Close()
 }
 
 // strangerInDir returns a file in the output folder that is not a part, or "".

@@ -1,6 +1,7 @@
 package rugo_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -57,8 +58,14 @@ func TestEveryTypeSurvivesPartitioningAndIsSummarised(t *testing.T) {
 	want := formattest.NewGenerator(2).Table(formattest.SchemaOf(append(formattest.Types(), arrow.FixedWidthTypes.Boolean)...), 50, 30)
 	key := want.Schema.Field(want.Schema.NumFields() - 1).Name
 	source := save(t, filepath.Join(t.TempDir(), "in.arrow"), want, rugo.Options{Verify: true})
-	dir := t.TempDir()
-	must(rugo.Split(t.Context(), source, rugo.Splitting{By: []string{key}, Dir: dir}, checked(t, rugo.Options{Verify: true})))
+	// With little memory, even three folders are set aside on disk. That changes no byte.
+	dir, spilled := t.TempDir(), t.TempDir()
+	parts := must(rugo.Split(t.Context(), source, rugo.Splitting{By: []string{key}, Dir: dir}, checked(t, rugo.Options{Verify: true})))
+	for i, part := range must(rugo.Split(t.Context(), source, rugo.Splitting{By: []string{key}, Dir: spilled}, checked(t, rugo.Options{Memory: 1}))) {
+		if !bytes.Equal(must(os.ReadFile(part.Path)), must(os.ReadFile(parts[i].Path))) {
+			t.Errorf("%s differs", part.Path)
+		}
+	}
 	for _, condition := range []string{" = true", " = false", " is null"} {
 		options := rugo.Options{Where: must(rugo.ParseWhere(key + condition))}
 		if err := formattest.Compare(load(t, dir, options), load(t, source, options)); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -149,5 +150,22 @@ func TestDiffByKeyAgreesWithAPlainCount(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		check(errors.Join(tables[0].Close(), tables[1].Close()))
+	}
+}
+
+func TestSummariesOfManyBatchesAreExactOrMarked(t *testing.T) {
+	const rows = 400_000
+	// Neighbours this large have the same float, so only an exact comparison finds the ends.
+	cell := func(row, column int) int64 { return []int64{1<<62 + int64(row*7919%rows), int64(row % 1000)}[column] }
+	path := save(t, filepath.Join(t.TempDir(), "in.parquet"), numbered(rows, []string{"many", "few"}, cell), rugo.Options{})
+	table := must(rugo.Open(t.Context(), path, checked(t, rugo.Options{})))
+	defer table.Close()
+	summaries := must(table.Summarize(t.Context()))
+	many, few := summaries[0], summaries[1]
+	if many.Bounds.String() != fmt.Sprint([]int64{1 << 62, 1<<62 + rows - 1}) || !many.DistinctEstimated || math.Abs(float64(many.DistinctCount)/rows-1) > 0.03 {
+		t.Errorf("%+v", many)
+	}
+	if few.Bounds.String() != "[0 999]" || few.DistinctEstimated || few.DistinctCount != 1000 || *few.Mean != 499.5 {
+		t.Errorf("%+v", few)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -46,7 +47,7 @@ func NewComparer(a, b arrow.Array) (Comparer, error) {
 	case *array.Decimal256:
 		return valueComparer(a, b, decimal256.Num.Cmp), nil
 	case valuer[string]:
-		return valueComparer(a, b, cmp.Compare[string]), nil
+		return valueComparer(a, b, strings.Compare), nil
 	case valuer[[]byte]:
 		return valueComparer(a, b, bytes.Compare), nil
 	case *array.MonthInterval:

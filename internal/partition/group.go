@@ -19,14 +19,18 @@ const maxFolderName = 255
 
 // group is the rows that one run has for one folder.
 type group struct {
-	folder  string
-	rows    []int32
+	folder string
+	rows   []int32
+	// The rows end up in one of these: to be passed on, or set aside.
+	batch   arrow.RecordBatch
 	encoded []ipcbatch.Message
 }
 
 func releaseGroups(groups []group) {
 	for _, g := range groups {
-		column.ReleaseAll(g.encoded)
+		if column.ReleaseAll(g.encoded); g.batch != nil {
+			g.batch.Release()
+		}
 	}
 }
 
@@ -51,7 +55,7 @@ func (s *Sorter) group(run []arrow.RecordBatch) ([]group, error) {
 	}
 	defer whole.Release()
 	for i := range groups {
-		if groups[i].encoded, err = s.encodeRows(whole, groups[i].rows); err != nil {
+		if err := s.take(&groups[i], whole); err != nil {
 			releaseGroups(groups)
 			return nil, err
 		}
@@ -59,13 +63,15 @@ func (s *Sorter) group(run []arrow.RecordBatch) ([]group, error) {
 	return groups, nil
 }
 
-func (s *Sorter) encodeRows(whole arrow.RecordBatch, rows []int32) ([]ipcbatch.Message, error) {
-	batch, err := stream.Take(s.env.Allocator, whole, rows)
-	if err != nil {
-		return nil, err
+func (s *Sorter) take(g *group, whole arrow.RecordBatch) error {
+	batch, err := stream.Take(s.env.Allocator, whole, g.rows)
+	if err != nil || s.direct[g.folder] {
+		g.batch = batch
+		return err
 	}
 	defer batch.Release()
-	return s.encodeBatch(batch)
+	g.encoded, err = s.encodeBatch(batch)
+	return err
 }
 
 // assign finds each row's group. Rows are numbered through the whole run.

@@ -1,6 +1,6 @@
 // Package partition sorts rows by the Hive folder that their keys spell, in
 // bounded memory: it groups one run of batches at a time, and sets the groups
-// aside on disk.
+// aside on disk. Where there are only a few folders, it passes them straight on.
 package partition
 
 import (
@@ -34,6 +34,12 @@ const (
 	mostRunBytes = 12 << 20
 )
 
+// Each folder that is passed on needs an open file, which holds about writerBytes.
+const (
+	writerBytes = 32 << 20
+	mostDirect  = 16
+)
+
 // Partition is the rows of one folder.
 type Partition struct {
 	// Folder is a relative path such as year=2024/city=Oslo.
@@ -52,7 +58,10 @@ type Sorter struct {
 	decoded ipcmeta.Schema
 	keys    []arrow.Field
 
-	runBytes   int64
+	// The first batch settles these two.
+	runBytes int64
+	direct   map[string]bool
+
 	file       spill.File
 	partitions map[string]*Partition
 }
@@ -84,15 +93,16 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 // Schema is that of the partitions' rows.
 func (s *Sorter) Schema() *arrow.Schema { return s.schema }
 
-// Sort takes in all of r.
-func (s *Sorter) Sort(ctx context.Context, r core.Reader) error {
+// Sort takes in all of r. The rows of a few folders may go to pass as they come,
+// in the batches that Read would have given, and Read then has none for them.
+func (s *Sorter) Sort(ctx context.Context, r core.Reader, pass func(folder string, rows arrow.RecordBatch) error) error {
 	queue := pipeline.NewQueue(s.env.Pool, 2, releaseGroups)
 	defer queue.Close()
 	for ended := false; !ended || queue.Len() > 0; {
 		if queue.Len() > 0 && (ended || queue.Ready() || !queue.HasRoom(4*s.runBytes)) {
 			groups, err := queue.Pop(ctx)
 			if err == nil {
-				err = s.store(groups)
+				err = s.store(groups, pass)
 			}
 			if err != nil {
 				return err
@@ -121,21 +131,33 @@ func (s *Sorter) readRun(ctx context.Context, r core.Reader) (run []arrow.Record
 			return run, err
 		}
 		if run, size = append(run, batch), size+column.BatchSize(batch); s.runBytes == 0 {
-			groups, _, _ := s.assign(run) // the run's job reports an error
-			s.runBytes = min(int64(len(groups)+1)*groupBytes, mostRunBytes)
+			s.settle(batch)
 		}
 	}
 	return run, nil
 }
 
-func (s *Sorter) store(groups []group) error {
+func (s *Sorter) settle(first arrow.RecordBatch) {
+	groups, _, _ := s.assign([]arrow.RecordBatch{first}) // the run's job reports an error
+	s.runBytes, s.direct = min(int64(len(groups)+1)*groupBytes, mostRunBytes), map[string]bool{}
+	if len(groups) <= int(min(s.env.Pool.Memory()/writerBytes, mostDirect)) {
+		for _, g := range groups {
+			s.direct[g.folder] = true
+		}
+	}
+}
+
+func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.RecordBatch) error) error {
 	defer releaseGroups(groups)
 	for _, g := range groups {
 		if s.partitions[g.folder] == nil {
 			s.partitions[g.folder] = &Partition{Folder: g.folder}
 		}
-		p := s.partitions[g.folder]
-		p.segments = append(p.segments, s.appendSegment(g.encoded))
+		if p := s.partitions[g.folder]; g.batch == nil {
+			p.segments = append(p.segments, s.appendSegment(g.encoded))
+		} else if err := pass(g.folder, g.batch); err != nil {
+			return err
+		}
 	}
 	return cmp.Or(s.file.Err(), checkCount(len(s.partitions)))
 }
@@ -154,9 +176,5 @@ func (s *Sorter) Partitions() []*Partition {
 	})
 }
 
-// Close drops what was set aside. The sorter may be nil.
-func (s *Sorter) Close() {
-	if s != nil {
-		s.file.Close()
-	}
-}
+// Close drops what was set aside.
+func (s *Sorter) Close() { s.file.Close() }

@@ -79,8 +79,8 @@ type numbers struct {
 
 const sumScale = 0x1p-64
 
-// add overwrites values.
-func (n *numbers) add(values []float64) {
+// add overwrites values. It reports whether they all lie strictly between earlier ones.
+func (n *numbers) add(values []float64) (inside bool) {
 	n.count += int64(len(values))
 	finite := values[:0]
 	low, high, sum, lost := math.Inf(1), math.Inf(-1), n.sum, n.lost
@@ -101,9 +101,11 @@ func (n *numbers) add(values []float64) {
 		lost += (sum - (total - part)) + (value - part)
 		sum = total
 	}
+	inside = len(finite) == len(values) && low > n.histogram.low && high < n.histogram.high
 	if n.sum, n.lost = sum, lost; len(finite) > 0 {
 		n.histogram.add(finite, low, high)
 	}
+	return inside
 }
 
 func (n *numbers) mean() *float64 {

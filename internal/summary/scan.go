@@ -79,13 +79,15 @@ func (l *lane) add(t *tally, values arrow.Array) {
 	plain, places := filled(l.places[:0], values)
 	l.places = places
 	t.NullCount += int64(values.Len() - len(places))
-	if l.floats = appendFloats(l.floats[:0], plain); len(l.floats) > 0 {
-		t.numbers.add(gather(l.floats, places, plain == values))
-	}
+	l.floats = appendFloats(l.floats[:0], plain)
+	inside := len(l.floats) > 0 && t.numbers.add(gather(l.floats, places, plain == values))
 	l.hashes = slices.Grow(l.hashes[:0], plain.Len())[:plain.Len()]
 	rowhash.Seed(0).Values(l.hashes, plain.Data())
 	// Only a value that has not been seen can be a new extreme.
 	unseen := t.distinct.add(gather(l.hashes, places, plain == values), places)
+	if inside && !arrow.IsDecimal(plain.DataType().ID()) { // a decimal's float may be out of order by a rounding
+		return
+	}
 	if bounds, _, _ := extremes(plain, unseen); t.Bounds == nil {
 		t.Bounds = bounds
 	} else if bounds != nil {
