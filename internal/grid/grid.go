@@ -18,6 +18,8 @@ const (
 	ellipsis = "…"
 	// narrowest is the least that a column is cut to, before columns are left out.
 	narrowest = 8
+	// Once some are left out anyway, those that stay are cut no further than this.
+	readable = 24
 	// widestPadding keeps one huge cell from padding every other row to its size.
 	widestPadding = 200
 )
@@ -63,7 +65,11 @@ func (l *Layout) Fit(limit int) {
 		return
 	}
 	l.fitted = true
-	for len(l.widths) > 1 && l.total(narrowest) > limit {
+	floor := narrowest
+	if l.total(narrowest) > limit {
+		floor = readable
+	}
+	for len(l.widths) > 1 && l.total(floor) > limit {
 		l.widths = l.widths[:min(len(l.widths)-1, limit)]
 	}
 	ceiling := limit

@@ -4,7 +4,7 @@ import "math"
 
 const (
 	fineBins = 512
-	bars     = 12
+	bars     = 8
 )
 
 // histogram counts values in one pass, before their range is known. Its bins
