@@ -54,6 +54,7 @@ func (s Suite) Cases() []Case {
 	add(writes, "a huge batch", (*trial).checkHugeBatch)
 	add(writes, "a wide table", (*trial).checkWideTable)
 	add(writes, "awkward names", (*trial).checkNames)
+	add(both, "ordered dictionaries", (*trial).checkOrder)
 	add(writes, "threads and memory change no byte", (*trial).checkDeterminism)
 	add(writes, "dirty memory", (*trial).checkDirtyMemory)
 	add(writes, "flush", (*trial).checkFlush)

@@ -33,6 +33,8 @@ type columnPlan struct {
 	flattened bool
 	// The column becomes count lowered ones, from first on.
 	first, count int
+	// categories start each raised dictionary.
+	categories [][]byte
 }
 
 // NewPlan refuses, by name, a column that cannot be held without loss.
@@ -45,18 +47,22 @@ func NewPlan(schema *arrow.Schema, holds core.TypeSet) (*Plan, error) {
 		if err := ipcmeta.CheckType(field.Type); err != nil {
 			return nil, inColumn(field, err)
 		}
+		categories, ordered := takeCategories(&field)
 		fitted, err := rules.fitField(field)
 		if err != nil {
 			return nil, inColumn(field, err)
 		}
-		one := columnPlan{fitted: fitted, flattened: rules.flattens && hasStruct(fitted.Type), first: len(lowered)}
+		one := columnPlan{fitted: fitted, flattened: rules.flattens && hasStruct(fitted.Type), first: len(lowered), categories: categories}
 		if one.flattened {
 			lowered = append(lowered, leavesOf(fitted, false)...)
 		} else {
 			lowered = append(lowered, fitted)
 		}
 		one.count = len(lowered) - one.first
-		plan.columns[i], originals[i] = one, rules.restorable(field)
+		if !ordered {
+			field = rules.restorable(field)
+		}
+		plan.columns[i], originals[i] = one, field
 	}
 	if len(lowered) > core.MaxColumns {
 		return nil, fmt.Errorf("%d columns are %w of %d", len(lowered), core.ErrLimit, core.MaxColumns)
@@ -81,9 +87,8 @@ func inColumn(field arrow.Field, err error) error {
 	return &core.DataError{Column: field.Name, Err: err}
 }
 
-// Original is the schema of raised batches, and the one for a file to record. It
-// is the schema that the plan was made for, but that a dictionary is no longer
-// marked as ordered if its order is not stored.
+// Original is the schema of raised batches. It is the schema that the plan was
+// made for, but that a lowered dictionary stays ordered only [WithCategories].
 func (p *Plan) Original() *arrow.Schema { return p.original }
 
 // Schema is that of lowered batches.
@@ -91,6 +96,18 @@ func (p *Plan) Schema() *arrow.Schema { return p.lowered }
 
 // Changed reports whether lowering changes any name or type.
 func (p *Plan) Changed() bool { return p.changed }
+
+// AnnotationKey is a field's entry for a logical type that Arrow has no type for.
+const AnnotationKey = "PARQUET:logical_type"
+
+// IsAnnotated reports whether the type of some field, at any depth, is partly in
+// its metadata.
+func (p *Plan) IsAnnotated() bool { return slices.ContainsFunc(p.original.Fields(), isAnnotated) }
+
+func isAnnotated(field arrow.Field) bool {
+	nested, ok := field.Type.(arrow.NestedType)
+	return field.Metadata.FindKey(AnnotationKey) >= 0 || ok && slices.ContainsFunc(nested.Fields(), isAnnotated)
+}
 
 // Project returns the plan for some of the original columns, in the order given,
 // and the indexes in p.Schema() of the lowered columns that it raises them from.
@@ -210,6 +227,9 @@ func (p *Plan) raise(c caster, index int, stored []arrow.Array) (arrow.Array, er
 		defer fitted.Release()
 	}
 	data, err := c.cast(fitted, p.original.Field(index).Type)
+	if len(one.categories) > 0 {
+		data, err = then(data, err, func(data arrow.ArrayData) (arrow.ArrayData, error) { return Reorder(c.allocator, data, one.categories) })
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ type writer struct {
 	sink     io.Writer
 	env      core.Env
 	plan     *lower.Plan
+	orders   lower.Orders
 	schema   *schema
 	plans    []*bucketPlan
 	settings *settings
@@ -90,10 +91,8 @@ func (w *writer) planSchema(from *arrow.Schema, options core.Options) error {
 	for number := range min(w.schema.buckets, len(w.schema.fields)) {
 		w.plans = append(w.plans, w.schema.planBucket(number))
 	}
-	if w.plan.Changed() {
-		w.schema.original, err = lower.EncodeSchema(w.plan.Original())
-	}
-	return err
+	w.orders = lower.NewOrders(from)
+	return nil
 }
 
 // do makes the first error final.
@@ -114,6 +113,7 @@ func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 			return err
 		}
 		defer lowered.Release()
+		w.orders.Observe(batch)
 		for from := 0; from < int(lowered.NumRows()); {
 			p := w.nextPiece(lowered, from)
 			if err := w.encode(ctx, p); err != nil {
@@ -183,7 +183,12 @@ func (w *writer) write(content []byte) error {
 	return err
 }
 
-func (w *writer) writeMetadata() error {
+func (w *writer) writeMetadata() (err error) {
+	if w.plan.Changed() || w.plan.IsAnnotated() {
+		if w.schema.original, err = lower.EncodeSchema(w.orders.Record(w.plan)); err != nil {
+			return err
+		}
+	}
 	payload := w.schema.payload()
 	if len(payload) > maxPieceBytes {
 		return fmt.Errorf("the schema takes more than %d bytes: %w", maxPieceBytes, core.ErrLimit)

@@ -111,7 +111,7 @@ func (f *file) trustedBounds(leaf *inspected, statistics *meta.Statistics) (lowe
 	switch {
 	case element.Type.V == meta.Int96 || t == arrow.NULL,
 		logical.Interval != nil || logical.Geometry != nil || logical.Geography != nil,
-		element.LogicalType != nil && logical == meta.LogicalType{}:
+		logical.Unknown != nil:
 		return nil, nil // The type has no order, or none that rugo knows.
 	case isBytes && logical.Decimal != nil && strings.HasPrefix(f.footer.CreatedBy, "parquet-cpp version"):
 		return nil, nil // Before Arrow 4, it compared their bytes as signed.

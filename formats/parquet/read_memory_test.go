@@ -108,6 +108,18 @@ func TestHugePagesAreOpenedAheadAndReadInOrder(t *testing.T) {
 	}
 }
 
+func TestTinyRowGroupsAreNotAllHeldAtOnce(t *testing.T) {
+	want := formattest.NewGenerator(1).Table(formattest.SchemaOf(typesNamed(t, "int64", "list<int32>", "bool", "int8")...), 5000)
+	content, err := formattest.WriteAll(t.Context(), Format{}, want, core.CreateConfig{Options: core.Options{"row-group-size": {"2"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := mustRead(t, content)
+	if err := formattest.Compare(got, want); err != nil || len(got.Batches) < 4 {
+		t.Errorf("got %d batches: %v", len(got.Batches), err)
+	}
+}
+
 func TestAnEndlessRowIsRefused(t *testing.T) {
 	const entries = 1 << 30
 	list := []meta.SchemaElement{groupElement("x", meta.Repeated, 1, unannotated), leafElement("y", meta.Nullable, meta.FixedLenByteArray, unannotated)}

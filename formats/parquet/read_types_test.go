@@ -80,13 +80,21 @@ func TestDecimalsOfAnyStoredLength(t *testing.T) {
 	wantColumn(t, mustRead(t, content), "decimal(30,2)", "-1.23 184467440737095516.16 -1.23")
 }
 
-func TestAnUnknownLogicalTypeIsReadAsItsPhysicalType(t *testing.T) {
+func TestAnUnknownLogicalTypeIsReadAsItsPhysicalTypeAndWrittenBack(t *testing.T) {
 	content := craftLeaf(meta.ByteArray, meta.LogicalType{Geometry: &meta.GeometryType{}}, 1, dataPage(1, meta.Plain, sized([]byte{0xff})))
 	// Field 17 of the union becomes field 60.
 	future := bytes.Replace(content, []byte{0x0c, 17 << 1}, []byte{0x0c, 60 << 1}, 1)
 	table := mustRead(t, future)
-	if wantColumn(t, table, "binary", `"/w=="`); table.Schema.Field(0).HasMetadata() {
-		t.Errorf("got metadata %v", table.Schema.Field(0).Metadata)
+	wantColumn(t, table, "binary", `"/w=="`)
+	rewritten, err := formattest.WriteAll(t.Context(), Format{}, table, core.CreateConfig{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	annotationOf := func(content []byte) meta.LogicalType {
+		return mustOpen(t, content, core.Env{}).(*file).footer.Schema[1].Logical()
+	}
+	if got, want := annotationOf(rewritten), annotationOf(future); got.Unknown == nil || got.String() != want.String() {
+		t.Errorf("it was written back as %s, not %s", got, want)
 	}
 }
 
@@ -154,6 +162,23 @@ func TestARecordedSchemaIsUsedOnlyWhereItMatches(t *testing.T) {
 		if schema := mustRead(t, content).Schema; text.TypeName(schema.Field(0).Type) != c.want || schema.HasMetadata() {
 			t.Errorf("recorded as %s %s: got %s, want %s", c.name, c.recorded, schema, c.want)
 		}
+	}
+}
+
+func TestARecordedSchemaIsMatchedMemberByMember(t *testing.T) {
+	instant := meta.LogicalType{Timestamp: &meta.TimeType{IsAdjustedToUTC: true, Unit: meta.TimeUnit{Millis: present}}}
+	elements := []meta.SchemaElement{groupElement("x", meta.Required, 1, unannotated), leafElement("at", meta.Required, meta.Int64, instant)}
+	elements[1].FieldID = meta.Some[int32](7)
+	encoded, err := encodeSchema(arrow.NewSchema([]arrow.Field{{Name: "x", Type: typesNamed(t, "struct<at: timestamp[ns, Asia/Tokyo]>")[0]}}, nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	content := edited(t, craft(elements, 1, dataPage(1, meta.Plain, plainOf[int64](5000))), func(footer *meta.FileMetaData, _ *meta.ColumnChunk) {
+		footer.KeyValueMetadata = []meta.KeyValue{{Key: meta.ArrowSchemaKey, Value: encoded}}
+	})
+	member := mustRead(t, content).Schema.Field(0).Type.(*arrow.StructType).Field(0)
+	if id, _ := member.Metadata.GetValue(meta.FieldIDKey); id != "7" || text.TypeName(member.Type) != "timestamp[ms, Asia/Tokyo]" {
+		t.Errorf("got %s", member)
 	}
 }
 

@@ -1,12 +1,12 @@
 package parquet
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/formats/parquet/internal/tree"
@@ -38,9 +38,12 @@ func newTable(columns []*tree.Node, entries []meta.KeyValue, keepInt96 bool) *ta
 		if keepInt96 && slices.ContainsFunc(node.AppendLeaves(nil), isInt96) {
 			continue
 		}
-		if field, ok := match(node, recorded.Field(i)); ok {
-			field.Metadata = withEntries(field.Metadata, node.Field.Metadata)
-			changed, fields[i] = changed || !field.Equal(node.Field) || len(node.Children) > 0, field
+		if field := recorded.Field(i); field.Name == node.Field.Name {
+			fields[i] = reconcile(node, field)
+			changed = changed || !fields[i].Equal(node.Field) || len(node.Children) > 0
+		}
+		if lower.HasCategories(fields[i].Type) { // The dictionary pages supply them.
+			fields[i] = lower.WithCategories(fields[i], nil)
 		}
 	}
 	if changed {
@@ -61,12 +64,49 @@ func fieldsOf(columns []*tree.Node) []arrow.Field {
 	return fields
 }
 
-// match returns the recorded field if writing it would have given the column. A
+// reconcile takes from a recorded field each part that matches the node, and adds
+// the ids and annotations that only the node has.
+func reconcile(node *tree.Node, recorded arrow.Field) arrow.Field {
+	recorded.Type = reconcileChildren(node, recorded.Type)
+	field, ok := match(node, recorded)
+	if !ok {
+		return node.Field
+	}
+	field.Metadata = withEntries(field.Metadata, node.Field.Metadata)
+	return field
+}
+
+func reconcileChildren(node *tree.Node, recorded arrow.DataType) arrow.DataType {
+	own := node.Field.Type.ID()
+	switch t := recorded.(type) {
+	case *arrow.MapType:
+		if own == arrow.MAP {
+			key, item := *node.Children[0].Children[0], node.Children[0].Children[1]
+			key.Field.Nullable = false
+			entries := arrow.MapOfFields(reconcile(&key, t.KeyField()), reconcile(item, t.ItemField()))
+			entries.KeysSorted = t.KeysSorted
+			return entries
+		}
+	case arrow.ListLikeType:
+		if own == arrow.LIST {
+			return column.ListLike(t, reconcile(node.Children[0], t.ElemField()))
+		}
+	case *arrow.StructType:
+		fields := t.Fields()
+		sameName := func(field arrow.Field, child *tree.Node) bool { return field.Name == child.Field.Name }
+		if own == arrow.STRUCT && slices.EqualFunc(fields, node.Children, sameName) {
+			for i, child := range node.Children {
+				fields[i] = reconcile(child, fields[i])
+			}
+			return arrow.StructOf(fields...)
+		}
+	}
+	return recorded
+}
+
+// match returns the recorded field if writing it would have given the node. A
 // timestamp that was written in another unit keeps only its zone.
 func match(node *tree.Node, field arrow.Field) (arrow.Field, bool) {
-	if field.Name != node.Field.Name {
-		return field, false
-	}
 	if node.As(field) != nil || restore([]*tree.Node{node}, arrow.NewSchema([]arrow.Field{field}, nil)) != nil {
 		return field, true
 	}
@@ -97,38 +137,6 @@ func restore(columns []*tree.Node, schema *arrow.Schema) *table {
 	return t
 }
 
-func schemaMetadata(entries []meta.KeyValue, recorded *arrow.Schema) arrow.Metadata {
-	var keys, values []string
-	for _, entry := range entries {
-		keys, values = append(keys, entry.Key), append(values, entry.Value)
-	}
-	metadata := arrow.NewMetadata(keys, values)
-	if recorded != nil {
-		metadata = withEntries(metadata, recorded.Metadata())
-	}
-	return keepEntries(metadata, func(key, _ string) bool { return key != meta.ArrowSchemaKey })
-}
-
-// withEntries adds those of more whose keys are new.
-func withEntries(metadata, more arrow.Metadata) arrow.Metadata {
-	if more.Len() == 0 {
-		return metadata
-	}
-	known := metadata.ToMap()
-	more = keepEntries(more, func(key, _ string) bool { _, ok := known[key]; return !ok })
-	return arrow.NewMetadata(slices.Concat(metadata.Keys(), more.Keys()), slices.Concat(metadata.Values(), more.Values()))
-}
-
-func keepEntries(metadata arrow.Metadata, keep func(key, value string) bool) arrow.Metadata {
-	var keys, values []string
-	for i, key := range metadata.Keys() {
-		if value := metadata.Values()[i]; keep(key, value) {
-			keys, values = append(keys, key), append(values, value)
-		}
-	}
-	return arrow.NewMetadata(keys, values)
-}
-
 func (t *table) project(names []string) (*table, error) {
 	schema, indexes, err := core.Project(t.schema, names)
 	if err != nil {
@@ -148,41 +156,4 @@ func (t *table) project(names []string) (*table, error) {
 		}
 	}
 	return projected, nil
-}
-
-// staysTrue reports whether an entry of a file's metadata still holds when only
-// the schema's columns are left.
-func staysTrue(key, value string, schema *arrow.Schema) bool {
-	switch key {
-	case "pandas", "r", "huggingface", "iceberg.schema", "avro.schema", "parquet.avro.schema",
-		"parquet.proto.descriptor", "org.apache.spark.sql.parquet.row.metadata":
-		return false // Each lists every column.
-	case "geo":
-		return hasGeoColumns(value, schema)
-	}
-	return true
-}
-
-// hasGeoColumns reports whether the schema has each column that GeoParquet
-// metadata names: the geometries, and their bounding boxes.
-func hasGeoColumns(geo string, schema *arrow.Schema) bool {
-	var described struct {
-		Columns map[string]struct {
-			Covering struct{ BBox map[string][]string }
-		}
-	}
-	if json.Unmarshal([]byte(geo), &described) != nil {
-		return false
-	}
-	for name, geometry := range described.Columns {
-		for _, path := range geometry.Covering.BBox {
-			if len(path) > 0 && !schema.HasField(path[0]) {
-				return false
-			}
-		}
-		if !schema.HasField(name) {
-			return false
-		}
-	}
-	return true
 }

@@ -31,6 +31,7 @@ type writer struct {
 	env     core.Env
 	choices choices
 	plan    *lower.Plan
+	orders  lower.Orders
 
 	lanes  []*lane
 	queue  *pipeline.Queue[*encoded]
@@ -59,7 +60,7 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 	footer := newFooter(elements, len(leaves), plan.Original())
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
-		env: env, choices: choices, plan: plan, lanes: lanes, next: &step{},
+		env: env, choices: choices, plan: plan, orders: lower.NewOrders(schema), lanes: lanes, next: &step{},
 		// Two steps for each thread, of two jobs for each lane.
 		queue:  pipeline.NewQueue(env.Pool, 4*len(lanes), (*encoded).release),
 		group:  groupSizer{statedRows: choices.rowGroupSize},
@@ -99,6 +100,7 @@ func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 		if err := checkColumns(w.plan.Original(), batch); err != nil {
 			return err
 		}
+		w.orders.Observe(batch)
 		for from := 0; from < int(batch.NumRows()); {
 			part, bytes := nextPart(batch, from, w.group.room())
 			from = part.to
@@ -233,7 +235,15 @@ func (w *writer) Finish(ctx context.Context) error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
 		}
-		return w.output.finish(w.plan)
+		// The categories themselves are in the dictionary pages.
+		plan := w.plan
+		if len(w.orders) > 0 {
+			var err error
+			if plan, err = lower.NewPlan(w.orders.Record(plan), directTypes()); err != nil {
+				return err
+			}
+		}
+		return w.output.finish(plan)
 	})
 	if err == nil {
 		w.err = errFinished

@@ -134,6 +134,9 @@ func (l *lane) encode(result *encoded, parts []part, endsGroup bool) error {
 func (l *lane) encodePart(result *encoded, rows part) error {
 	firstColumn := 0
 	if l.plan != nil {
+		if err := l.keepOrders(rows.batch); err != nil {
+			return err
+		}
 		firstColumn = l.leaves[0].Column
 		lowered, err := l.lower(rows, firstColumn)
 		if err != nil {
@@ -149,6 +152,17 @@ func (l *lane) encodePart(result *encoded, rows part) error {
 			return &core.DataError{Column: strings.Join(leaf.Path, "."), Err: err}
 		}
 		result.add(l.first+i, page)
+	}
+	return nil
+}
+
+func (l *lane) keepOrders(batch arrow.RecordBatch) error {
+	for i, leaf := range l.leaves {
+		if values := batch.Column(leaf.Column); lower.HasCategories(values.DataType()) {
+			if err := l.columns[i].KeepOrder(lower.Categories(values.Data().Dictionary())); err != nil {
+				return &core.DataError{Column: leaf.Path[0], Err: err}
+			}
+		}
 	}
 	return nil
 }

@@ -227,6 +227,10 @@ func (p *Page) Decode(n int) (*Segment, error) {
 
 func (p *Page) readValues(s *Segment) error {
 	switch {
+	case s.count == 0 && p.dictionary != nil && p.column.width == 0: // Nulls too have categories.
+		p.dictionary.Retain()
+		s.dictionary = p.dictionary
+		return nil
 	case s.count == 0:
 		return nil
 	case p.column.isNull():

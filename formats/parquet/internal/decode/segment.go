@@ -145,6 +145,9 @@ func (s *Segment) RowStart(row int) int {
 	return int(s.rowStarts.Values[row])
 }
 
+// Dictionary is nil unless the segment is of a page of indexes.
+func (s *Segment) Dictionary() *Segment { return s.dictionary }
+
 // Values returns the values of a dictionary as an array, which the caller releases.
 func (s *Segment) Values() arrow.Array {
 	// Only indexes and an excess of text can fail, and a dictionary has neither.

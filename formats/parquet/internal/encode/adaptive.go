@@ -63,7 +63,9 @@ type adaptive struct {
 }
 
 type chunkState struct {
-	gaveUp       bool
+	gaveUp bool
+	// ordered says that the order of the dictionary has a meaning.
+	ordered      bool
 	rows, values int
 	// indexed counts the values looked up so far.
 	indexed int
@@ -90,6 +92,10 @@ func (a *adaptive) add(s *Scratch, c cells, rows int) (int, error) {
 		return 0, err
 	}
 	a.chunk.rows, a.chunk.values, a.plainSize = rows, a.chunk.values+count, a.plainSize+size
+	if a.chunk.ordered {
+		a.addOrdered(s, count)
+		return count, nil
+	}
 	done := 0
 	for done < count && !a.chunk.gaveUp {
 		done += a.addIndexes(s, done, count)
@@ -117,9 +123,7 @@ func (a *adaptive) addIndexes(s *Scratch, from, to int) int {
 	}
 	indexes := room(&s.indexes, min(to-from, stop-a.chunk.indexed))
 	done := a.index(indexes, from, a.settings.DictionaryBytes)
-	entries, _ := a.dictionary()
-	a.indexes.widen(s, max(1, bitpack.IndexWidth(entries)))
-	a.indexes.append(indexes[:done])
+	entries := a.appendIndexes(s, indexes[:done])
 	a.chunk.indexed += done
 	switch {
 	case done < len(indexes), a.chunk.indexed == stop && stop >= firstReview && !a.willPay(s):
@@ -128,6 +132,13 @@ func (a *adaptive) addIndexes(s *Scratch, from, to int) int {
 		a.chunk.entriesAtHalf = entries
 	}
 	return done
+}
+
+func (a *adaptive) appendIndexes(s *Scratch, indexes []uint32) (entries int) {
+	entries, _ = a.dictionary()
+	a.indexes.widen(s, max(1, bitpack.IndexWidth(entries)))
+	a.indexes.append(indexes)
+	return entries
 }
 
 // willPay foresees the dictionary at the end of the chunk. The second half of the
@@ -210,7 +221,7 @@ func (a *adaptive) held() int {
 
 func (a *adaptive) flush(s *Scratch, last bool) (body, meta.Encoding) {
 	entries, _ := a.dictionary()
-	if last && a.chunk.entriesInUse == 0 && a.indexes.count > 0 && !a.hasPaid(s) {
+	if last && !a.chunk.ordered && a.chunk.entriesInUse == 0 && a.indexes.count > 0 && !a.hasPaid(s) {
 		a.giveUp(s)
 	}
 	page := a.plain
@@ -231,6 +242,9 @@ func (a *adaptive) finish() (meta.Statistics, *Page) {
 	if entries := a.chunk.entriesInUse; entries > 0 {
 		page = &Page{Type: meta.DictionaryPage, Encoding: meta.Plain, values: entries, body: newBody(a.settings.Allocator)}
 		a.appendEntries(&page.body.Vec, entries)
+	}
+	if a.chunk.ordered {
+		a.forgetCategories()
 	}
 	a.expectedRows, a.chunk, a.indexes.width = a.chunk.rows, chunkState{}, 0
 	return a.kind.finish(), page

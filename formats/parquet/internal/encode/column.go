@@ -138,6 +138,9 @@ func (c *Column) Finish(s *Scratch) (data, dictionary *Page, summary Summary) {
 		data = c.flush(s, true)
 	}
 	summary.Statistics, dictionary = c.values.finish()
+	if c.leaf.logical.Unknown != nil { // Its order is unknown too.
+		summary.Statistics = meta.Statistics{}
+	}
 	summary.NumValues, summary.Statistics.NullCount = c.slots, meta.Some(c.nulls)
 	c.rows, c.slots, c.nulls = 0, 0, 0
 	return data, dictionary, summary

@@ -241,6 +241,7 @@ func (l *Leaf) annotate(field arrow.Field) {
 	case carried.Time != nil && l.logical.Time != nil:
 		l.logical.Time.IsAdjustedToUTC = carried.Time.IsAdjustedToUTC
 	case carried.Enum != nil && l.isText(),
+		carried.Unknown.Annotates(l.Type, l.typeLength) && l.logical == meta.LogicalType{},
 		(carried.BSON != nil || carried.Geometry != nil || carried.Geography != nil) && l.Type == meta.ByteArray && !l.isText(),
 		carried.Interval != nil && id == arrow.FIXED_SIZE_BINARY && l.typeLength == 12:
 		l.logical = carried

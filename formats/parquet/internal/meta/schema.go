@@ -3,6 +3,8 @@ package meta
 import (
 	"encoding/json"
 	"reflect"
+
+	"github.com/rugo/rugo/core/lower"
 )
 
 // Keys under which Arrow metadata carries what Parquet knows.
@@ -13,7 +15,7 @@ const (
 	FieldIDKey = "PARQUET:field_id"
 	// LogicalTypeKey is a field's entry for a [LogicalType], in the form of its
 	// String method, that its Arrow type does not imply.
-	LogicalTypeKey = "PARQUET:logical_type"
+	LogicalTypeKey = lower.AnnotationKey
 )
 
 // SchemaElement is a node of the schema, which is listed depth first. A leaf has
@@ -31,8 +33,7 @@ type SchemaElement struct {
 	LogicalType   *LogicalType            `thrift:"10"`
 }
 
-// LogicalType is a union: at most one member is set, and none for a type that
-// rugo does not know.
+// LogicalType is a union: at most one member is set.
 type LogicalType struct {
 	Text      *Empty         `thrift:"1" json:"string,omitempty"`
 	Map       *Empty         `thrift:"2" json:"map,omitempty"`
@@ -52,7 +53,8 @@ type LogicalType struct {
 	Geometry  *GeometryType  `thrift:"17" json:"geometry,omitempty"`
 	Geography *GeographyType `thrift:"18" json:"geography,omitempty"`
 	// Interval is stored only as a converted type.
-	Interval *Empty `json:"interval,omitempty"`
+	Interval *Empty       `json:"interval,omitempty"`
+	Unknown  *UnknownType `json:"unknown,omitempty"`
 }
 
 // DecimalType annotates an unscaled integer.
@@ -158,8 +160,14 @@ func (c ConvertedType) logical() LogicalType {
 // Logical returns the element's annotation, in whichever way it was stored.
 func (e *SchemaElement) Logical() LogicalType {
 	switch {
-	case e.LogicalType != nil && *e.LogicalType != LogicalType{}:
+	case e.LogicalType != nil && e.LogicalType.Unknown == nil:
 		return *e.LogicalType
+	case e.LogicalType != nil && !e.ConvertedType.Valid:
+		unknown := UnknownType{Thrift: e.LogicalType.Unknown.Thrift, Physical: e.Type.V}
+		if e.Type.V == FixedLenByteArray {
+			unknown.Length = e.TypeLength
+		}
+		return LogicalType{Unknown: &unknown}
 	case !e.ConvertedType.Valid:
 		return LogicalType{}
 	case e.ConvertedType.V == convertedDecimal:

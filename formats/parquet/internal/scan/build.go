@@ -2,11 +2,14 @@ package scan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
 )
 
@@ -29,24 +32,44 @@ func (r *Reader) build(p *piece) ([]arrow.RecordBatch, error) {
 	}
 	defer stored.Release()
 	batches, err := config.Plan.RaiseAll(config.Env.Allocator, stored)
-	for i, raised := range batches { // The plan's schema lacks the file's metadata.
-		batches[i] = array.NewRecordBatch(config.Schema, raised.Columns(), raised.NumRows())
-		raised.Release()
+	for i := 0; i < len(batches) && err == nil; i++ {
+		batches[i], err = r.finish(batches[i], p)
 	}
-	return batches, err
+	if err != nil {
+		column.ReleaseAll(batches)
+		return nil, err
+	}
+	return batches, nil
+}
+
+// finish replaces a raised batch by one with the file's metadata, and categories in
+// the order of their dictionary page. On an error it gives the batch back.
+func (r *Reader) finish(raised arrow.RecordBatch, p *piece) (arrow.RecordBatch, error) {
+	columns := slices.Clone(raised.Columns())
+	for _, i := range r.ordered {
+		dictionary := p.leaves[r.starts[i]][0].Segment.Dictionary()
+		if dictionary == nil {
+			continue
+		}
+		entries := dictionary.Values()
+		data, err := lower.Reorder(r.config.Env.Allocator, columns[i].Data(), lower.Categories(entries.Data()))
+		if entries.Release(); err != nil {
+			return raised, &core.DataError{Column: raised.ColumnName(i), Err: err}
+		}
+		columns[i] = column.NewArray(data)
+		defer columns[i].Release()
+	}
+	defer raised.Release()
+	return array.NewRecordBatch(r.config.Schema, columns, raised.NumRows()), nil
 }
 
 func (r *Reader) buildColumns(p *piece) ([]arrow.Array, error) {
-	leaves, start := make([][]decode.Part, len(p.ends)), 0
-	for i, end := range p.ends {
-		leaves[i], start = p.parts[start:end], end
-	}
 	nodes := r.config.Columns
 	arrays := make([]arrow.Array, len(nodes))
 	tasks := len(nodes)/columnsPerTask + 1
 	return arrays, r.config.Env.Pool.Each(context.Background(), tasks, func(task int) (err error) {
 		for i := task * len(nodes) / tasks; i < (task+1)*len(nodes)/tasks && err == nil; i++ {
-			arrays[i], err = decode.Build(nodes[i], leaves[r.starts[i]:][:nodes[i].Leaves])
+			arrays[i], err = decode.Build(nodes[i], p.leaves[r.starts[i]:][:nodes[i].Leaves])
 		}
 		return err
 	})

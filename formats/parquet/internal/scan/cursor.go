@@ -30,6 +30,8 @@ type step struct {
 	groupEnd int64
 	// endsChunk marks a chunk's last page.
 	endsChunk bool
+	// lookAheadAt is how many entries are left when the next page may be opened.
+	lookAheadAt int
 
 	// entries are to be decoded next, into segment.
 	entries int
@@ -75,7 +77,7 @@ func (c *cursor) next() (*step, error) {
 		case page.Left > 0:
 			page.UseDictionary(c.dictionary)
 			c.entriesLeft -= int64(page.Left)
-			return &step{page: page, group: c.group, groupEnd: c.groupEnd, endsChunk: c.entriesLeft == 0}, nil
+			return &step{page: page, group: c.group, groupEnd: c.groupEnd, endsChunk: c.entriesLeft == 0, lookAheadAt: page.Left / 4 * 3}, nil
 		}
 		if page.Release(); err != nil {
 			return nil, err

@@ -15,26 +15,52 @@ type cutter struct {
 	total, taken, complete int64
 	// wanted is the number of rows after which the caller will probably stop.
 	wanted int64
+	// stops are the rows ahead that no batch spans, in order.
+	stops []int64
 	// rows is the length to try first, a power of two. It fitted the last batch.
 	rows int
 }
 
-// piece is the entries of one batch: those of leaf i are parts[ends[i-1]:ends[i]].
+// piece is the entries of one batch, by leaf.
 type piece struct {
-	rows  int
-	bytes int64
-	parts []decode.Part
-	ends  []int
+	rows   int
+	bytes  int64
+	leaves [][]decode.Part
 }
 
 func (p *piece) release() {
-	for _, part := range p.parts {
-		part.Segment.Release()
+	for _, parts := range p.leaves {
+		for _, part := range parts {
+			part.Segment.Release()
+		}
 	}
 }
 
-func newCutter(leaves []*leaf, batchBytes, total, limit int64) cutter {
-	c := cutter{leaves: leaves, batchBytes: batchBytes, total: total, wanted: total, rows: 1}
+// A decoded chunk takes kilobytes however few its rows, so a batch is made of only
+// so many that are tiny.
+const (
+	tinyRows       = 500
+	mostTinyChunks = 2048
+)
+
+// findStops ends with the total. Each row group has its own order of categories, so
+// with those a batch stays within one.
+func findStops(groups []*Group, leaves int, hasCategories bool) (stops []int64) {
+	total, tinyChunks := int64(0), 0
+	for _, group := range groups {
+		if total > 0 && (hasCategories || tinyChunks >= mostTinyChunks) {
+			stops, tinyChunks = append(stops, total), 0
+		}
+		if total += group.NumRows; group.NumRows < tinyRows {
+			tinyChunks += leaves
+		}
+	}
+	return append(stops, total)
+}
+
+func newCutter(leaves []*leaf, stops []int64, batchBytes, limit int64) cutter {
+	total := stops[len(stops)-1]
+	c := cutter{leaves: leaves, stops: stops, batchBytes: batchBytes, total: total, wanted: total, rows: 1}
 	if limit > 0 {
 		c.wanted = min(limit, total)
 	}
@@ -57,9 +83,9 @@ func (c *cutter) largest() int64 { return c.batchBytes * 3 / 2 }
 // end is the row that no batch goes past for now.
 func (c *cutter) end() int64 {
 	if c.taken < c.wanted {
-		return c.wanted
+		return min(c.wanted, c.stops[0])
 	}
-	return c.total
+	return c.stops[0]
 }
 
 // measure sizes the next rows, or as many of them as are left. The size is too low
@@ -99,15 +125,16 @@ func (c *cutter) next() *piece {
 }
 
 func (c *cutter) take(bytes int64) *piece {
-	p := &piece{
-		rows: int(min(int64(c.rows), c.end()-c.taken)), bytes: bytes,
-		parts: make([]decode.Part, 0, len(c.leaves)*5/4+4), ends: make([]int, len(c.leaves)),
-	}
+	p := &piece{rows: int(min(int64(c.rows), c.end()-c.taken)), bytes: bytes, leaves: make([][]decode.Part, len(c.leaves))}
+	parts := make([]decode.Part, 0, len(c.leaves)*5/4+4)
 	for i, l := range c.leaves {
-		p.parts = l.take(p.rows, p.parts)
-		p.ends[i] = len(p.parts)
+		start := len(parts)
+		parts = l.take(p.rows, parts)
+		p.leaves[i] = parts[start:]
 	}
-	c.taken += int64(p.rows)
+	if c.taken += int64(p.rows); c.taken == c.stops[0] && len(c.stops) > 1 {
+		c.stops = c.stops[1:]
+	}
 	return p
 }
 

@@ -70,9 +70,10 @@ func (l *leaf) load(target, budget int64) (later []*step, err error) {
 const hugePage = 8 << 20
 
 // lookAhead finds the page after a huge one, once. Unless it is decompressed in
-// the meantime, every other thread will wait for it.
+// the meantime, every other thread will wait for it. It lets a quarter of this page
+// go by first, so that batches have let go of the one before.
 func (l *leaf) lookAhead() (*decode.Page, error) {
-	if len(l.steps) != 1 || l.steps[0].page.Header.UncompressedPageSize < hugePage {
+	if len(l.steps) != 1 || l.steps[0].page.Header.UncompressedPageSize < hugePage || l.steps[0].page.Left > l.steps[0].lookAheadAt {
 		return nil, nil
 	}
 	defer l.pages.Rest()

@@ -47,6 +47,8 @@ type Reader struct {
 	window int
 	// starts has the index in cutter.leaves of each column's first leaf.
 	starts []int
+	// ordered lists the columns that have categories.
+	ordered []int
 
 	loads  *pipeline.Queue[leftover]
 	opens  *pipeline.Queue[struct{}]
@@ -68,12 +70,13 @@ func NewReader(config Config) *Reader {
 			leaves = append(leaves, &leaf{cursor: cursor{column: c, file: config.File, groups: config.Groups}})
 		}
 	}
-	var total int64
-	for _, group := range config.Groups {
-		total += group.NumRows
+	for i := range config.Schema.NumFields() {
+		if lower.HasCategories(config.Schema.Field(i).Type) {
+			r.ordered = append(r.ordered, i)
+		}
 	}
 	pool, batchBytes := config.Env.Pool, int64(core.BatchBytes(len(leaves)))
-	r.cutter = newCutter(leaves, batchBytes, total, config.Limit)
+	r.cutter = newCutter(leaves, findStops(config.Groups, len(leaves), r.ordered != nil), batchBytes, config.Limit)
 	r.window = int(max(1, min(int64(2*pool.Threads()), pool.Memory()/16/batchBytes)))
 	r.loads = pipeline.NewQueue[leftover](pool, 1, nil)
 	r.opens = pipeline.NewQueue[struct{}](pool, 1, nil)

@@ -125,6 +125,9 @@ func fixedType(l meta.LogicalType, width int) arrow.DataType {
 
 // saysMoreThan reports whether an annotation would be lost if only t were kept.
 func saysMoreThan(l meta.LogicalType, t arrow.DataType) bool {
+	if l.Unknown != nil {
+		return !arrow.IsNested(t.ID())
+	}
 	switch t := t.(type) {
 	case *arrow.StringType:
 		return l.Enum != nil
