@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,12 +36,14 @@ type rowReader struct {
 	strings *sharedStrings
 	styles  []meaning
 	is1904  bool
+	isStale bool
 
 	inData bool
 	last   int64
 	raw    []byte
-	// uncomputed is the first row with a formula whose value was never saved.
-	uncomputed int64
+	// These are the first rows with a formula whose value was never saved, with one
+	// whose zero may be a placeholder, and with a date format on what is no date.
+	uncomputed, doubtful, undated int64
 }
 
 // read refills a row, and returns io.EOF after the last.
@@ -184,8 +187,11 @@ func (r *rowReader) readContent(kind string) (hasValue bool) {
 			isFormula = true
 		}
 	}
-	if isFormula && !hasValue && r.uncomputed == 0 {
-		r.uncomputed = r.last
+	switch {
+	case isFormula && !hasValue:
+		r.uncomputed = cmp.Or(r.uncomputed, r.last)
+	case isFormula && r.isStale && string(r.raw) == "0":
+		r.doubtful = cmp.Or(r.doubtful, r.last)
 	}
 	return hasValue
 }
@@ -223,6 +229,7 @@ func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
 		if dst, ok = appendMoment(dst, value, m, r.is1904); ok {
 			return dst
 		}
+		r.undated = cmp.Or(r.undated, r.last)
 	}
 	if size := math.Abs(value); size >= 1e15 || size < 1e-7 && size != 0 {
 		return strconv.AppendFloat(dst, value, 'e', -1, 64)

@@ -90,17 +90,31 @@ const (
 	leapDay = 60
 	// lastSerial is 9999-12-31.
 	lastSerial = 2_958_465
+	// firstSerial1904 is 0001-01-01 in the 1904 system.
+	firstSerial1904 = -695_055
 )
 
 // appendMoment adds a serial number as ISO text, to the millisecond, which is as
-// fine as Excel keeps time. It reports false if the number is no date.
+// fine as Excel keeps time. It reports false if the number is no date. Programs
+// that write dates before 1900 disagree by a day on what those mean.
 func appendMoment(dst []byte, serial float64, m meaning, is1904 bool) ([]byte, bool) {
-	if !(serial >= 0 && serial < lastSerial+1) {
+	first, end := 0.0, lastSerial+1.0
+	if is1904 {
+		end -= unixDay1900 - unixDay1904
+		if m&showsDate != 0 {
+			first = firstSerial1904
+		}
+	}
+	if !(serial >= first && serial < end) {
 		return dst, false
 	}
-	total := int64(math.Round(serial * dayMillis))
+	timeOnly := serial >= 0 && serial < 1 && (m == showsTime || !is1904)
+	if timeOnly {
+		end = 1
+	}
+	// Rounding must not carry a time into a date, or the last day into the year 10000.
+	total := min(int64(math.Round(serial*dayMillis)), int64(end)*dayMillis-1)
 	days, millis := total/dayMillis, total%dayMillis
-	timeOnly := days == 0 && (m == showsTime || !is1904)
 	switch {
 	case is1904:
 		days -= unixDay1904

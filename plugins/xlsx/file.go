@@ -96,7 +96,7 @@ func (f *file) Begin(ctx context.Context, columns []int, limit int64) (untyped.P
 	part = readAhead(part)
 	p := &pass{
 		file: f, part: part, picks: columns, wanted: cmp.Or(limit, -1), margin: f.margin, spare: [1]*row{{}},
-		rows: &rowReader{scanner: scanner{source: part}, strings: f.strings, styles: f.styles, is1904: f.book.is1904},
+		rows: &rowReader{scanner: scanner{source: part}, strings: f.strings, styles: f.styles, is1904: f.book.is1904, isStale: f.book.isStale},
 	}
 	if err := p.findHeader(); err != nil {
 		p.Close()

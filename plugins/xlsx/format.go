@@ -1,8 +1,10 @@
 // Package xlsx reads and writes one sheet of an Excel workbook.
 //
-// excelize makes the frame of a new workbook. The cells are streamed here, in
-// both directions: excelize's row iterator does not say whether a cell is text,
-// a number or a date, and its stream writer holds the sheet until the end.
+// excelize makes the frame of a new workbook. The cells are streamed here, since
+// neither of its streaming interfaces keeps every value. Its row iterator gives
+// strings alone, so that the text "1", the number 1, TRUE and a date look alike.
+// Its stream writer cuts floats to 15 digits, and turns control characters into
+// U+FFFD with no way to pass them escaped.
 package xlsx
 
 import "github.com/rugo/rugo/core"

@@ -127,6 +127,9 @@ func (p *pass) Header() infer.Header {
 	}
 	note(p.firstGap, "empty rows inside the table are read as rows of nulls; --where can leave them out")
 	note(p.rows.uncomputed, "a formula has no saved value, and is read as null; saving the workbook in a spreadsheet program computes it")
+	note(p.rows.doubtful, "a formula's saved value is 0, which is likely a placeholder, since the workbook asks to be recalculated; "+
+		"saving it in a spreadsheet program computes it")
+	note(p.rows.undated, "a cell formatted as a date or time is outside Excel's calendar, and is read as its number of days")
 	return header
 }
 

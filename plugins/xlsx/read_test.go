@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 	"time"
 
@@ -40,9 +41,9 @@ func book(t testing.TB, rows []cells, changes ...func(*excelize.File) error) []b
 }
 
 // withSheet returns a workbook whose sheet is the given XML.
-func withSheet(t testing.TB, sheet string) []byte {
+func withSheet(t testing.TB, sheet string, changes ...func(*excelize.File) error) []byte {
 	t.Helper()
-	content := book(t, []cells{{"shared"}})
+	content := book(t, []cells{{"shared"}}, changes...)
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	test.Check(t, err)
 	var changed bytes.Buffer
@@ -163,6 +164,41 @@ func TestStatedTypes(t *testing.T) {
 	test.WantError(t, err, `sample, line 3, column "b"`, "2.5")
 }
 
+// formatted returns a workbook of one number, spelled in full.
+func formatted(t *testing.T, serial float64, format string, is1904 bool) []byte {
+	return book(t, []cells{{"a"}}, func(file *excelize.File) error {
+		style, err := file.NewStyle(&excelize.Style{CustomNumFmt: &format})
+		return errors.Join(err, file.SetCellFloat("Sheet1", "A2", serial, 12, 64), file.SetCellStyle("Sheet1", "A2", "A2", style),
+			file.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &is1904}))
+	})
+}
+
+func TestNumbersOutsideTheCalendarAreNoted(t *testing.T) {
+	for _, c := range []struct {
+		serial int
+		format string
+		is1904 bool
+	}{{60, "yy", false}, {-1, "yy", false}, {20240131, "yy", false}, {2957004, "yy", true}, {-1, "h:mm", true}} {
+		test.Equal(t, read(t, formatted(t, float64(c.serial), c.format, c.is1904)), fmt.Sprintf(`a: int64
+			[%d]
+			sample, line 2: a cell formatted as a date or time is outside Excel's calendar, and is read as its number of days`, c.serial))
+	}
+}
+
+// XlsxWriter saves 0 for every formula, and marks the workbook for recalculation.
+func TestPlaceholdersForFormulasAreNoted(t *testing.T) {
+	for _, isStale := range []bool{false, true} {
+		content := withSheet(t, `<worksheet><sheetData><row><c t="s"><v>0</v></c></row><row><c><v>0</v></c></row>
+			<row><c><f>1+1</f><v>0</v></c></row></sheetData></worksheet>`,
+			func(file *excelize.File) error {
+				return file.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: &isStale})
+			})
+		if got := read(t, content); strings.Contains(got, "line 3: a formula's saved value is 0") != isStale {
+			t.Errorf("with fullCalcOnLoad=%v, got %s", isStale, got)
+		}
+	}
+}
+
 func TestDates(t *testing.T) {
 	for _, c := range []struct {
 		serial       float64
@@ -173,24 +209,23 @@ func TestDates(t *testing.T) {
 		{43860, "dd/mm/yyyy", `"2024-01-31"`, true},
 		{0, "d mmm", `"1904-01-01"`, true},
 		{59, "yy", `"1900-02-28"`, false},
-		{60, "yy", `60`, false},
 		{61, "yy", `"1900-03-01"`, false},
 		{45322.75, "[$-409]mmmm", `"2024-01-31T18:00:00"`, false},
 		{45322, "yyyy-mm-dd h:mm", `"2024-01-31T00:00:00"`, false},
 		{45322.9999999999, "yyyy-mm-dd", `"2024-02-01"`, false},
 		{0.5, "h:mm AM/PM", `"12:00:00"`, true},
 		{1.5, "[h]:mm", `1.5`, false},
-		{-1, "yyyy", `-1`, false},
+		{-1460, "yyyy", `"1900-01-01"`, true},
+		{-0.25, "yyyy", `"1903-12-31T18:00:00"`, true},
+		{-695055, "yyyy", `"0001-01-01"`, true},
+		{0.999999999, "h:mm", `"23:59:59.999"`, false},
+		{2958465.999999999, "yyyy", `"9999-12-31T23:59:59.999"`, false},
 		{3, `0 "days"`, `3`, false},
 		{3, `[Red]0.0\h;0`, `3`, false},
 		{3, `0.00E+00`, `3`, false},
 		{3, `General`, `3`, false},
 	} {
-		content := book(t, []cells{{"a"}, {c.serial}}, func(file *excelize.File) error {
-			style, err := file.NewStyle(&excelize.Style{CustomNumFmt: &c.format})
-			return errors.Join(err, file.SetCellStyle("Sheet1", "A2", "A2", style), file.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &c.is1904}))
-		})
-		if got := read(t, content); !strings.HasSuffix(got, "\n["+c.want+"]\n") {
+		if got := read(t, formatted(t, c.serial, c.format, c.is1904)); !strings.HasSuffix(got, "\n["+c.want+"]\n") {
 			t.Errorf("%v as %s: got %s, want %s", c.serial, c.format, got, c.want)
 		}
 	}
@@ -237,9 +272,18 @@ func TestWholeNumbersWithAPointAreIntegers(t *testing.T) {
 	test.Equal(t, read(t, content), "shared: int64\n[7]\n[1000]")
 }
 
+func zipOf(t *testing.T, name, content string) []byte {
+	var archive bytes.Buffer
+	writer := zip.NewWriter(&archive)
+	test.Check(t, errors.Join(writer.AddFS(fstest.MapFS{name: {Data: []byte(content)}}), writer.Close()))
+	return archive.Bytes()
+}
+
 func TestRefusesBadFiles(t *testing.T) {
 	for want, content := range map[string][]byte{
 		"not an xlsx workbook": []byte("a,b\n"),
+		"a zip archive, but":   zipOf(t, "table.csv", "a,b\n"),
+		".xlsb":                zipOf(t, "_rels/.rels", `<R><Relationship Type="x/officeDocument" Target="xl/workbook.bin"/></R>`),
 		"ends inside":          withSheet(t, "<worksheet><sheetData><row><c><v>1</v></c></row>"),
 		"rows are out of":      withRows(t, `<row r="2"/><row r="1"/>`),
 		"cells are out of":     withRows(t, `<row><c r="ZZZZZZZZZZZZZZZZ1"/></row>`),

@@ -21,6 +21,8 @@ type workbook struct {
 	// styles and sharedStrings name parts, or are empty.
 	styles, sharedStrings string
 	is1904                bool
+	// isStale says that the program that wrote the formulas left them for another to compute.
+	isStale bool
 }
 
 type sheet struct {
@@ -47,6 +49,9 @@ func openWorkbook(src core.Source) (*workbook, error) {
 	for _, part := range archive.File {
 		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 	}
+	if w.parts["_rels/.rels"] == nil {
+		return nil, errors.New("a zip archive, but not an xlsx workbook; unpack it first")
+	}
 	root, err := w.relationships("")
 	if err != nil {
 		return nil, err
@@ -55,10 +60,16 @@ func openWorkbook(src core.Source) (*workbook, error) {
 }
 
 func (w *workbook) readSheets(main string) error {
+	if path.Ext(main) == ".bin" {
+		return core.Unsupported("a workbook in the binary .xlsb format cannot be read; save it as .xlsx")
+	}
 	var book struct {
 		Properties struct {
 			Is1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []struct {
 			Name  string `xml:"name,attr"`
 			State string `xml:"state,attr"`
@@ -72,7 +83,8 @@ func (w *workbook) readSheets(main string) error {
 	if err != nil {
 		return err
 	}
-	w.is1904, w.styles, w.sharedStrings = book.Properties.Is1904, related.ofType("styles"), related.ofType("sharedStrings")
+	w.is1904, w.isStale = book.Properties.Is1904, book.Calculation.OnLoad
+	w.styles, w.sharedStrings = related.ofType("styles"), related.ofType("sharedStrings")
 	for _, one := range book.Sheets {
 		// The others are charts and dialogs.
 		if link := related[one.ID]; path.Base(link.Type) == "worksheet" {
