@@ -48,7 +48,7 @@ func (*streamCodec) Close() error   { return nil }
 
 func (c *streamCodec) Compress(raw []byte) ([]byte, error) {
 	if c.name == "null" {
-		return bytes.Clone(raw), nil
+		return raw, nil
 	}
 	writer, ok := c.writers.Get().(*flate.Writer)
 	if !ok {

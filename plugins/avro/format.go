@@ -1,7 +1,9 @@
 // Package avro reads and writes Avro object container files.
 //
-// twmb/avro parses schemas and writes headers. Values go straight between a
-// block's bytes and Arrow columns, a run of blocks to each job.
+// twmb/avro parses schemas and writes containers. Values go straight between a
+// block's bytes and Arrow columns. Blocks are found here when reading, since the
+// library's reader yields only decoded Go values, one after another, and so could
+// neither skip a column, count rows from the heads of blocks, nor share out work.
 package avro
 
 import "github.com/rugo/rugo/core"

@@ -5,10 +5,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/twmb/avro"
@@ -37,30 +35,31 @@ func (format Format) Create(_ context.Context, sink io.Writer, schema *arrow.Sch
 	if w.columns, err = columnsFromArrow(plan.Schema()); err != nil {
 		return nil, err
 	}
-	if w.codec, err = newCodec(options.String("compression"), env.Pool.Threads()); err != nil {
+	compressor, err := newCodec(options.String("compression"), env.Pool.Threads())
+	if err != nil {
 		return nil, err
 	}
-	if err := w.makeHeader(schema, env); err != nil {
+	if err := w.makeHeader(schema, compressor, env); err != nil {
 		return nil, err
 	}
 	return pieces.NewWriter(env, plan, w), nil
 }
 
+// blockWriter gives each batch a container of its own, so that they compress in
+// parallel. All share one header and sync marker, and their blocks make one file.
 type blockWriter struct {
 	sink    io.Writer
 	columns []*shape
-	codec   codec
-	sync    [syncBytes]byte
+	schema  *avro.Schema
+	options []ocf.WriterOpt
 	// header waits for the first block or the end: alone, it is a whole file.
-	header  []byte
-	scratch sync.Pool
+	header []byte
 }
 
-func (w *blockWriter) makeHeader(original *arrow.Schema, env core.Env) error {
+func (w *blockWriter) makeHeader(original *arrow.Schema, compressor codec, env core.Env) (err error) {
 	var names schemaWriter
 	text := names.write(w.columns)
-	schema, err := avro.Parse(text)
-	if err != nil {
+	if w.schema, err = avro.Parse(text); err != nil {
 		return core.Unsupported("Avro cannot hold this schema: %v", err)
 	}
 	encoded, err := lower.EncodeSchema(original)
@@ -74,10 +73,12 @@ func (w *blockWriter) makeHeader(original *arrow.Schema, env core.Env) error {
 	}
 	// A marker that is not random makes the same table give the same file.
 	digest := sha256.Sum256(encoded)
-	w.sync = [syncBytes]byte(digest[:])
+	w.options = []ocf.WriterOpt{
+		ocf.WithSchema(text), ocf.WithCodec(ocf.NopCloser(compressor)), ocf.WithBlockBytes(blockBytes), ocf.WithSyncMarker([syncBytes]byte(digest[:])),
+		ocf.WithMetadata(map[string][]byte{originalKey: base64.StdEncoding.AppendEncode(nil, encoded)}),
+	}
 	var header bytes.Buffer
-	_, err = ocf.NewWriter(&header, schema, ocf.WithSchema(text), ocf.WithCodec(ocf.NopCloser(w.codec)), ocf.WithSyncMarker(w.sync),
-		ocf.WithMetadata(map[string][]byte{originalKey: base64.StdEncoding.AppendEncode(nil, encoded)}))
+	_, err = ocf.NewWriter(&header, w.schema, w.options...)
 	w.header = header.Bytes()
 	return err
 }
@@ -89,38 +90,33 @@ func (w *blockWriter) Encode(batch arrow.RecordBatch, _ int64) ([]byte, error) {
 	for i, s := range w.columns {
 		columns[i] = faults[i].appenderOf(s, batch.Column(i).Data())
 	}
-	scratch, ok := w.scratch.Get().(*[]byte)
-	if !ok {
-		scratch = new([]byte)
+	var blocks bytes.Buffer
+	container, err := ocf.NewWriter(&blocks, w.schema, w.options...)
+	if err != nil {
+		return nil, err
 	}
-	defer w.scratch.Put(scratch)
+	blocks.Reset()
 
-	var blocks []byte
-	for row, rows := 0, int(batch.NumRows()); row < rows; {
-		first, raw := row, (*scratch)[:0]
-		for ; row < rows && len(raw) < blockBytes; row++ {
-			for _, column := range columns {
-				raw = column(raw, row)
-			}
+	var record []byte
+	for row := range int(batch.NumRows()) {
+		record = record[:0]
+		for _, column := range columns {
+			record = column(record, row)
 		}
-		if *scratch = raw; len(raw) > maxBlockBytes {
+		if len(record) > maxBlockBytes-blockBytes {
 			return nil, errTooLarge
 		}
-		stored, err := w.codec.Compress(raw)
-		if err != nil {
+		if _, err := container.Write(record); err != nil {
 			return nil, err
 		}
-		if blocks == nil {
-			blocks = make([]byte, 0, (len(stored)+64)*min(rows/row+1, 8))
-		}
-		blocks = append(appendBytes(binary.AppendVarint(blocks, int64(row-first)), stored), w.sync[:]...)
 	}
 	for i, f := range faults {
 		if f.err != nil {
 			return nil, &core.DataError{Column: w.columns[i].Name, Err: f.err}
 		}
 	}
-	return blocks, nil
+	err = container.Close()
+	return blocks.Bytes(), err
 }
 
 func (w *blockWriter) Emit(blocks []byte) error {
