@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -36,23 +37,25 @@ func newInferredFile(ctx context.Context, raw *file) (core.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	stated, err := stateTypedColumns(schema, raw.config.Stated)
+	source := newTextSource(raw, schema)
+	stated, err := stateTypedColumns(source, raw.config.Stated)
 	if err != nil {
 		return nil, raw.locate(err)
 	}
 	env := raw.config.Env
 	return inferredFile{raw: raw, Table: &untyped.Table{
-		Source: textSource{raw, schema}, Name: raw.request.Name, Env: env,
+		Source: source, Name: raw.request.Name, Env: env,
 		Rules: untyped.Rules(raw.config.Options, env.Allocator), Stated: stated,
 	}}, nil
 }
 
 // stateTypedColumns keeps inference away from the columns that come with a type.
-func stateTypedColumns(schema *arrow.Schema, user core.StatedTypes) (core.StatedTypes, error) {
+func stateTypedColumns(source textSource, user core.StatedTypes) (core.StatedTypes, error) {
 	stated := user
 	stated.Columns = map[string]arrow.DataType{}
 	maps.Copy(stated.Columns, user.Columns)
-	for _, field := range schema.Fields() {
+	for i, field := range source.schema.Fields() {
+		field.Name = source.names[i]
 		if field.Type.ID() == arrow.STRING {
 			continue
 		}
@@ -78,30 +81,45 @@ func (f inferredFile) Close() error { return f.raw.Close() }
 type textSource struct {
 	raw    *file
 	schema *arrow.Schema
+	names  []string
+	// renamed says that some of the plugin's names were repeated or empty.
+	renamed bool
+}
+
+func newTextSource(raw *file, schema *arrow.Schema) textSource {
+	header := infer.Header{Names: core.ColumnNames(schema)}
+	renamed := slices.ContainsFunc(header.Names, func(name string) bool { return name == "" || len(schema.FieldIndices(name)) > 1 })
+	if renamed {
+		header.Widen(0) // names them as in a CSV file
+	}
+	return textSource{raw, schema, header.Names, renamed}
 }
 
 func (s textSource) Begin(ctx context.Context, columns []int, limit int64) (untyped.Pass, error) {
-	scan := core.Scan{Limit: limit}
-	if columns != nil {
+	scan, pass := core.Scan{Limit: limit}, &textPass{names: s.names, line: 1, limit: limit}
+	if s.renamed || columns == nil {
+		pass.picks = columns
+	} else {
 		scan.Columns = make([]string, len(columns))
+		for i, index := range columns {
+			scan.Columns[i] = s.names[index]
+		}
 	}
-	for i, index := range columns {
-		scan.Columns[i] = s.schema.Field(index).Name
-	}
-	rows, err := s.raw.Scan(ctx, scan)
-	if err != nil {
-		return nil, err
-	}
-	return &textPass{Reader: rows, line: 1, limit: limit}, nil
+	var err error
+	pass.Reader, err = s.raw.Scan(ctx, scan)
+	return pass, err
 }
 
 // textPass counts rows as lines, having no better word on where they are.
 type textPass struct {
 	core.Reader
+	names []string
+	// picks are the wanted columns among those read, or nil for all.
+	picks       []int
 	line, limit int64
 }
 
-func (p *textPass) Header() infer.Header { return infer.Header{Names: core.ColumnNames(p.Schema())} }
+func (p *textPass) Header() infer.Header { return infer.Header{Names: p.names} }
 
 func (p *textPass) Next(ctx context.Context) (untyped.Chunk, error) {
 	batch, err := p.Read(ctx)
@@ -113,8 +131,15 @@ func (p *textPass) Next(ctx context.Context) (untyped.Chunk, error) {
 		defer batch.Release()
 		batch = batch.NewSlice(0, left)
 	}
-	columns := make([]untyped.Column, batch.NumCols())
-	for i, values := range batch.Columns() {
+	wanted := batch.Columns()
+	if p.picks != nil {
+		wanted = make([]arrow.Array, len(p.picks))
+		for i, pick := range p.picks {
+			wanted[i] = batch.Column(pick)
+		}
+	}
+	columns := make([]untyped.Column, len(wanted))
+	for i, values := range wanted {
 		if values.DataType().ID() == arrow.STRING {
 			columns[i].Cells = infer.StringCells(values.Data(), p.line)
 		} else {

@@ -57,7 +57,8 @@ func TestTheCommandWithPluginsFromOutside(t *testing.T) {
 		printf 'item price\njam 4\n' > b.words
 		rugo convert a.words a.parquet; rugo head a.words -n 1; rugo schema a.words; rugo count a.words
 		rugo diff a.words a.parquet; rugo merge a.words b.words all.csv; cat all.csv
-		rugo split a.words --rows 1 --format csv; rugo heading a.words`), `
+		rugo split a.words --rows 1 --format csv; rugo heading a.words
+		printf 'n n m\n1 x 2\n' > twice.words; rugo cat twice.words -c m,n_2`), `
 		a.words (words, 2 rows) -> a.parquet (parquet)
 		item  price
 		----  -----
@@ -78,7 +79,10 @@ func TestTheCommandWithPluginsFromOutside(t *testing.T) {
 		word
 		-----
 		item
-		price`)
+		price
+		m  n_2
+		-  ---
+		2  x`)
 
 	test.Check(t, os.Rename(script(t, "exec %s", program(t, "scripted")), folder+"/rugo-format-scripted"))
 	test.Equal(t, shell(`
