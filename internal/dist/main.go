@@ -18,6 +18,12 @@ import (
 	"strings"
 )
 
+const instructions = `1. Move rugo and mosaic to a folder on your PATH.
+2. To read and write xlsx and Avro, move the files in plugins/ to the folder that
+   "rugo plugins" names. Run it again to see that they work.
+3. For completion, give your shell its file from completions/.
+`
+
 type release struct{ version, ldflags, rugo, out string }
 
 func main() {
@@ -91,6 +97,8 @@ func (r release) fill(dir, system, arch string) error {
 		compile(filepath.Join(dir, "plugins"), "./plugins/xlsx/rugo-format-xlsx", "./plugins/avro/rugo-format-avro"),
 		r.addCompletions(filepath.Join(dir, "completions")),
 		copyInto(dir, "LICENSE"), copyInto(dir, "README.md"),
+		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")),
+		os.WriteFile(filepath.Join(dir, "INSTALL.txt"), []byte(instructions), 0o644),
 		restrictModes(dir),
 	)
 }
