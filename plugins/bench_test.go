@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -32,6 +33,13 @@ func BenchmarkStart(b *testing.B) {
 }
 
 func benchmarkTable(b *testing.B) formattest.Table {
+	if folder := os.Getenv("RUGO_BENCH_DATA"); folder != "" {
+		content, err := os.ReadFile(filepath.Join(folder, "orders.parquet"))
+		test.Check(b, err)
+		table, err := formattest.ReadAll(b.Context(), realFormats()["parquet"], content, core.OpenConfig{}, core.Scan{})
+		test.Check(b, err)
+		return table.Slice(0, min(table.NumRows(), 1_000_000))
+	}
 	generator := formattest.NewGenerator(1)
 	generator.Mild = true
 	integer, float, text := arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64, arrow.BinaryTypes.String
@@ -47,32 +55,40 @@ func benchmarkTable(b *testing.B) formattest.Table {
 	return formattest.Table{Schema: schema, Batches: slices.Repeat([]arrow.RecordBatch{batch}, 60)}
 }
 
-// BenchmarkServed times each format in process and as a plugin: alone, and in a
-// conversion whose other end is in process.
+// BenchmarkServed reports each format's speed as a plugin, as a share of its speed
+// in process: alone, and in a conversion whose other end is in process. The rows
+// are made up, or are the first million of $RUGO_BENCH_DATA/orders.parquet.
 func BenchmarkServed(b *testing.B) {
 	table, env := benchmarkTable(b), core.Env{Allocator: &column.Recycler{}}.WithDefaults()
 	formats := realFormats()
-	for _, names := range [][2]string{{"csv", "parquet"}, {"jsonl", "parquet"}, {"parquet", "csv"}, {"mosaic", "csv"}, {"avro", "parquet"}, {"xlsx", "parquet"}} {
+	for _, names := range [][2]string{{"csv", "parquet"}, {"jsonl", "parquet"}, {"parquet", "csv"}, {"mosaic", "csv"}} {
 		name, otherName := names[0], names[1]
 		b.Run(name, func(b *testing.B) {
-			r := runs{b, env}
-			other := formats[otherName]
+			r, other, served := runs{b, env}, formats[otherName], running(b, program(b, name))
 			own, others := r.store(formats[name], table), r.store(other, table)
-			for i, format := range []core.Format{formats[name], running(b, program(b, name))} {
-				timeJob := func(job string, do func(runs)) {
-					b.Run(job+[]string{"/in-process", "/plugin"}[i], func(b *testing.B) {
-						for b.Loop() {
-							do(runs{b, env})
-						}
-					})
-				}
-				timeJob("read", func(r runs) { r.convert(format, own, nil) })
-				timeJob("write", func(r runs) { r.write(format, io.Discard, table.Schema, batchesOf(table)) })
-				timeJob("to-"+otherName, func(r runs) { r.convert(format, own, other) })
-				timeJob("from-"+otherName, func(r runs) { r.convert(other, others, format) })
+			compare := func(job string, do func(runs, core.Format)) {
+				b.Run(job, func(b *testing.B) { runs{b, env}.compare(formats[name], served, do) })
 			}
+			compare("read", func(r runs, f core.Format) { r.convert(f, own, nil) })
+			compare("write", func(r runs, f core.Format) { r.write(f, io.Discard, table.Schema, batchesOf(table)) })
+			compare("to-"+otherName, func(r runs, f core.Format) { r.convert(f, own, other) })
+			compare("from-"+otherName, func(r runs, f core.Format) { r.convert(other, others, f) })
 		})
 	}
+}
+
+// compare takes turns, so that both formats meet the same noise, and keeps the best of each.
+func (r runs) compare(inProcess, served core.Format, do func(runs, core.Format)) {
+	var seconds [2][]float64
+	for r.Loop() {
+		for i, format := range []core.Format{inProcess, served} {
+			start := time.Now()
+			do(r, format)
+			seconds[i] = append(seconds[i], time.Since(start).Seconds())
+		}
+	}
+	r.ReportMetric(slices.Min(seconds[1])*1e9, "ns/op")
+	r.ReportMetric(slices.Min(seconds[0])/slices.Min(seconds[1]), "of-in-process")
 }
 
 type runs struct {

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/experimental"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/plugins/internal/wire"
@@ -84,6 +85,7 @@ func clientConfig(p *process) *plugin.ClientConfig {
 			grpc.WithStaticConnWindowSize(4 * wire.Window),
 			grpc.WithReadBufferSize(wire.SocketBuffer),
 			grpc.WithWriteBufferSize(wire.SocketBuffer),
+			experimental.WithBufferPool(wire.FramePool()),
 			grpc.WithMaxHeaderListSize(64 << 20), // an error may list every column
 			grpc.WithIdleTimeout(0),              // there is no way to connect again
 		},

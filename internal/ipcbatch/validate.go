@@ -96,7 +96,30 @@ func validateOffsets[O int32 | int64](data arrow.ArrayData, limit int) ([]O, err
 	if !ok {
 		return nil, unless(data.Len() == 0, errShort)
 	}
-	return offsets, unless(offsets[0] >= 0 && slices.IsSorted(offsets) && int(offsets[data.Len()]) <= limit, errOffsets)
+	return offsets, unless(rises(offsets) && int(offsets[data.Len()]) <= limit, errOffsets)
+}
+
+// rises reports whether offsets are in order from zero up, by gathering sign bits.
+func rises[O int32 | int64](offsets []O) bool {
+	var signs, last O
+	for ; len(offsets) >= 4; offsets = offsets[4:] {
+		a, b, c, d := offsets[0], offsets[1], offsets[2], offsets[3]
+		signs |= a | b | c | d | (a - last) | (b - a) | (c - b) | (d - c)
+		last = d
+	}
+	for _, offset := range offsets {
+		signs, last = signs|offset|(offset-last), offset
+	}
+	return signs >= 0
+}
+
+func cutsRune[O int32 | int64](bytes []byte, offsets []O) bool {
+	for _, offset := range offsets {
+		if uint(offset) < uint(len(bytes)) && !utf8.RuneStart(bytes[offset]) {
+			return true
+		}
+	}
+	return false
 }
 
 func validateStrings[O int32 | int64](data arrow.ArrayData) error {
@@ -106,8 +129,7 @@ func validateStrings[O int32 | int64](data arrow.ArrayData) error {
 		return err
 	}
 	end := offsets[data.Len()]
-	cutsRune := func(offset O) bool { return offset < end && !utf8.RuneStart(bytes[offset]) }
-	if text.ValidUTF8(bytes[offsets[0]:end]) && !slices.ContainsFunc(offsets, cutsRune) {
+	if text.ValidUTF8(bytes[offsets[0]:end]) && !cutsRune(bytes[:end], offsets) {
 		return nil
 	}
 	// Anything may lie under a null.

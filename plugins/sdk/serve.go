@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/experimental"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
@@ -45,6 +46,7 @@ func Serve(format core.Format) {
 				grpc.StaticConnWindowSize(4*wire.Window),
 				grpc.ReadBufferSize(wire.SocketBuffer),
 				grpc.WriteBufferSize(wire.SocketBuffer),
+				experimental.BufferPool(wire.FramePool()),
 				grpc.StreamInterceptor(encodeErrors),
 			)...)
 		},
