@@ -152,7 +152,7 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 	default:
 		if w, cause = c.doubt(); w.any(eitherOrder) {
 			return w, ": " + cause, "--date-order decides"
-		} else if cause != "" {
+		} else if cause != "" && (w.any(triples) || e.table.Rules.Delimiter == ',') {
 			return w, ": " + cause, "--decimal decides"
 		}
 		if w, ok := c.first(spaced); ok && c.facts.looksLikeCodes() {

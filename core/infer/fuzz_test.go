@@ -49,6 +49,7 @@ func randomValue(random *rand.Rand, kind, size int) string {
 	layouts := []string{
 		time.DateOnly, "02.01.2006", "01/02/2006", "1/2/2006", "2006/01/02", "02 Jan 2006", time.DateTime, time.RFC3339, "15:04:05.999",
 		"2006-01-02T15:04:05.000", "2006-01-02 15:04:05.000000Z", "02/01/2006 15:04", "1/2/2006 15:04:05", "2006-01-02T15:04:05.999999999",
+		"1/2/2006 3:04 PM", "01/02/2006 03:04:05 PM", "2.1.2006 3:04:05",
 	}
 	switch kind %= 4 + len(layouts); kind {
 	case 0:
@@ -64,10 +65,10 @@ func randomValue(random *rand.Rand, kind, size int) string {
 func addColumns(f *testing.F) {
 	random := rand.New(rand.NewPCG(3, 4))
 	oddities := []string{"", "", "", "NA", "0", "-0", "-", ".", "5.", ".5", "1.250", "1,250", "01", " 7", "1e5", "2023-02-29", "2024-02-29"}
-	for seed := range 1500 {
+	for seed := range 1800 {
 		size, values := 1+random.IntN(20), make([]string, random.IntN(40))
 		for i := range values {
-			if values[i] = randomValue(random, seed%27%18, size); random.IntN(12) == 0 {
+			if values[i] = randomValue(random, seed%31%21, size); random.IntN(12) == 0 {
 				values[i] = oddities[random.IntN(1+seed%len(oddities))]
 			} else if seed%5 == 0 && random.IntN(30) == 0 {
 				damaged := []byte(values[i])

@@ -28,6 +28,8 @@ type usual struct {
 	// layout is the one that the moment kernels were last given.
 	layout       *[1]momentShape
 	layoutsTried int
+	// unpadded says that the kernels took cells only once those had been padded.
+	unpadded bool
 }
 
 var tens = [...]uint64{

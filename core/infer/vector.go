@@ -19,6 +19,9 @@ const (
 	timestampKernel
 )
 
+// width is the size of one result.
+func (k kernel) width() int { return 8 - 4*int(bit(k == dateKernel)) }
+
 // alternate gives cells to a kernel, and to its twin those that the kernel
 // leaves. The twin keeps them longer each time that the kernel takes none.
 func alternate(cells *Cells, row int, vector func(row int) int, twin func(row int) int) int {
@@ -133,12 +136,9 @@ func (u *usual) vectorNumbers(k kernel, cells *Cells, row int, out []byte) int {
 	return u.runKernel(k, cells, row, out, column.Cast[byte](shape[:]))
 }
 
-// vectorMoments takes the layout from the first cell that it is given, and keeps
+// fixedMoments takes the layout from the first cell that it is given, and keeps
 // it for as long as it fits.
-func (u *usual) vectorMoments(k kernel, cells *Cells, row int, out []byte) int {
-	if !hasVectors() {
-		return row
-	}
+func (u *usual) fixedMoments(k kernel, cells *Cells, row int, out []byte) int {
 	if u.layout != nil {
 		if next := u.runKernel(k, cells, row, out, column.Cast[byte](u.layout[:])); next > row || u.layoutsTried > maxLayouts {
 			return next

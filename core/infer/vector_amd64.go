@@ -30,7 +30,7 @@ func (u *usual) runKernel(k kernel, cells *Cells, row int, out, shape []byte) in
 		return row
 	}
 	var results *byte
-	if width := 8 - 4*int(bit(k == dateKernel)); out != nil {
+	if width := k.width(); out != nil {
 		results = &out[row*width : len(cells.Spans)*width][0]
 	}
 	text, spans := &cells.Text[:1][0], &cells.Spans[row].Start
