@@ -45,27 +45,37 @@ func (r *remarks) notes() (notes []core.Note) {
 // findJoinedRows looks for the work of two stray quotes, such as ditto marks,
 // which make one valid field of all the rows between them.
 func (s *scanner) findJoinedRows() {
-	// Prose has a comma to a line too often for that to mean anything.
-	if s.columns < 2 || s.columns == 2 && s.delimiter != '\t' {
-		return
-	}
 	for i, r := range s.rows.Values {
-		if s.hasRowOnEachLine(s.rowText(r), int(r.fields)) {
+		// Prose has few tabs, but often as many commas to a line as a row has.
+		if s.delimiter != '\t' && !s.hasLoneQuote(r) {
+			continue
+		}
+		if start, end := s.extent(r); s.hasRowOnEachLine(s.text[start:afterLineEnd(s.text, end)], int(r.fields)) {
 			s.joinedLine = s.rowLine(i)
 			return
 		}
 	}
 }
 
-func (d *dialect) hasRowOnEachLine(row []byte, fields int) bool {
-	delimiter := []byte{d.delimiter}
-	if bytes.Count(row, delimiter) < 2*(fields-1) || fields < 2 {
-		return false
-	}
-	for line := range bytes.FieldsFuncSeq(row, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		if bytes.Count(line, delimiter) != fields-1 {
-			return false
+// hasLoneQuote reports whether a field opens with a quote that a separator follows.
+func (s *scanner) hasLoneQuote(r row) bool {
+	for _, before := range s.separators.Values[r.first:][:r.fields] {
+		if s.text[before+1] == s.quote && s.isSeparator(s.text[before+2]) {
+			return true
 		}
 	}
-	return true
+	return false
+}
+
+// hasRowOnEachLine is given a row with its line end, and is false for a single line.
+func (d *dialect) hasRowOnEachLine(row []byte, fields int) bool {
+	lineEnd := row[len(row)-1]
+	for rest := row; len(rest) > 0; {
+		length := bytes.IndexByte(rest, lineEnd) + 1
+		if length == len(row) || bytes.Count(rest[:length], []byte{d.delimiter}) != fields-1 {
+			return false
+		}
+		rest = rest[length:]
+	}
+	return fields > 1
 }

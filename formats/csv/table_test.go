@@ -64,6 +64,8 @@ func TestDialects(t *testing.T) {
 		{name: "spaces between bare names", content: "a b\n1 x\n", want: `a b:varchar / "1 x"`, note: "--delimiter ' ' parts it into 2"},
 		{name: "spaces in one column", content: "full name\nAl Li\n", want: `full name:varchar / "Al Li"`},
 		{name: "names in single quotes", content: "'a','b'\n1,2\n", want: `'a':int64 'b':int64 / 1 2`, note: `--quote "'"`},
+		{name: "stray quotes among tabs", content: "a\tb\n1\t\"x\n2\ty\"\n", want: `a:int64 b:varchar / 1 "x\n2\ty"`, note: "line 2: quotes join lines"},
+		{name: "prose with commas", content: "a,b\n1,\"x\nso, y\"\n", want: `a:int64 b:varchar / 1 "x\nso, y"`},
 		{name: "ditto marks", content: "a,b,c\n1,x,2\n2,\",3\n3,\",4\n", want: `a:int64 b:varchar c:int64 / 1 "x" 2 / 2 ",3\n3," 4`, note: "line 3: quotes join lines"},
 		{name: "stated delimiter", flags: "delimiter=:", content: "a:b\n1:x\n2:y\n", want: ab},
 		{name: "space after delimiter", content: "a, b\n1, x\n2, \"y\"\n", want: ab},
