@@ -77,6 +77,17 @@ class Checker:
         got, want = bounds(self.convert(self.save(table), "ours.parquet", "--row-group-size", "3")), bounds(theirs)
         return [f"{chunk}: got {got.get(chunk)}, want {want[chunk]}" for chunk in want if got.get(chunk) != want[chunk]]
 
+    def order_is_kept(self, format: str) -> list[str]:
+        categories = ["low", "unused", "high"]
+        table = pa.table({"grade": pa.DictionaryArray.from_arrays([2, None, 0], categories, ordered=True)})
+        theirs = self.scratch / "theirs.parquet"
+        parquet.write_table(table, theirs, row_group_size=2)
+        got = parquet.read_table(self.convert(self.convert(theirs, f"first.{format}"), "ours.parquet"))
+        orders = [chunk.dictionary.to_pylist() for chunk in got["grade"].chunks]
+        if got.schema != table.schema or any(order != categories for order in orders):
+            return [f"got {got.schema.types} with {orders}"]
+        return differences(got, table)
+
     def pair_keeps(self, original: Path, first: str, second: str) -> list[str]:
         path = original
         for name in (f"first.{first}", f"second.{second}", "back.arrow"):
@@ -114,6 +125,8 @@ def check_peers(checker: Checker) -> None:
             if driver.write:
                 checker.check(f"{driver.peer} writes {what}", partial(checker.peer_writes, driver, codec, table))
     checker.check("Parquet statistics", partial(checker.bounds_match_pyarrow, few))
+    for format in ("parquet", "mosaic", "arrow"):
+        checker.check(f"ordered categories through {format}", partial(checker.order_is_kept, format))
 
 
 def check_pairs(checker: Checker, title: str, source: Path) -> None:

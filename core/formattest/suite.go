@@ -55,6 +55,7 @@ func (s Suite) Cases() []Case {
 	add(writes, "a wide table", (*trial).checkWideTable)
 	add(writes, "awkward names", (*trial).checkNames)
 	add(both, "ordered dictionaries", (*trial).checkOrder)
+	add(both, "metadata of a projection", (*trial).checkStaleMetadata)
 	add(writes, "threads and memory change no byte", (*trial).checkDeterminism)
 	add(writes, "dirty memory", (*trial).checkDirtyMemory)
 	add(writes, "flush", (*trial).checkFlush)

@@ -122,7 +122,11 @@ func (p *Plan) Project(columns []int) (*Plan, []int) {
 		one.first = len(lowered) - one.count
 		projected.columns, originals = append(projected.columns, one), append(originals, p.original.Field(index))
 	}
-	projected.finish(originals, lowered, p.original.Metadata())
+	metadata := p.original.Metadata()
+	if metadata.Len() > 0 {
+		metadata = Narrowed(arrow.NewSchema(originals, &metadata), len(p.columns)).Metadata()
+	}
+	projected.finish(originals, lowered, metadata)
 	return projected, indexes
 }
 

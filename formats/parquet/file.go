@@ -58,7 +58,7 @@ func openFile(src core.Source, env core.Env, options core.Options) (_ *file, err
 	}
 	f.table = sync.OnceValues(func() (_ *table, err error) {
 		defer pipeline.Recover(&err)
-		return newTable(f.columns, f.footer.KeyValueMetadata, options.Has(int96UnitOption)), nil
+		return f.newTable(options.Has(int96UnitOption)), nil
 	})
 	return f, nil
 }

@@ -65,3 +65,14 @@ func TestOrdersThatDisagreeAreNotClaimed(t *testing.T) {
 	content := writeOrdered(t, nil, formattest.OrderedBatch([]string{"a", "b"}, 0), formattest.OrderedBatch([]string{"b", "a"}, 0))
 	wantColumn(t, mustRead(t, content), "dictionary<int32, varchar>", `"a" "b"`)
 }
+
+func TestPlainPagesHaveNoOrder(t *testing.T) {
+	encoded, err := encodeSchema(arrow.NewSchema([]arrow.Field{{Name: "x", Type: typesNamed(t, "ordered_dictionary<int8, varchar>")[0]}}, nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	content := edited(t, craftLeaf(meta.ByteArray, asText, 1, dataPage(1, meta.Plain, sized([]byte("a")))), func(footer *meta.FileMetaData, _ *meta.ColumnChunk) {
+		footer.KeyValueMetadata = []meta.KeyValue{{Key: meta.ArrowSchemaKey, Value: encoded}}
+	})
+	wantColumn(t, mustRead(t, content), "dictionary<int8, varchar>", `"a"`)
+}

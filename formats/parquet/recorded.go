@@ -85,7 +85,7 @@ func recordedSchema(entries []meta.KeyValue) *arrow.Schema {
 		if !ok {
 			continue
 		}
-		fields[i].Metadata, changed = keepEntries(field.Metadata, func(key, _ string) bool { return key != trueFieldKey }), true
+		fields[i].Metadata, changed = lower.KeepEntries(field.Metadata, func(key, _ string) bool { return key != trueFieldKey }), true
 		if one := decodeSchema(encoded); one != nil && one.NumFields() == 1 {
 			fields[i] = one.Field(0)
 		}

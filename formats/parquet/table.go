@@ -24,7 +24,8 @@ type table struct {
 
 // newTable restores the types of the recorded Arrow schema, for each column that
 // matches it. A tool that rewrites a file may leave a stale one behind.
-func newTable(columns []*tree.Node, entries []meta.KeyValue, keepInt96 bool) *table {
+func (f *file) newTable(keepInt96 bool) *table {
+	columns, entries := f.columns, f.footer.KeyValueMetadata
 	recorded := recordedSchema(entries)
 	metadata := schemaMetadata(entries, recorded)
 	fields := fieldsOf(columns)
@@ -42,7 +43,7 @@ func newTable(columns []*tree.Node, entries []meta.KeyValue, keepInt96 bool) *ta
 			fields[i] = reconcile(node, field)
 			changed = changed || !fields[i].Equal(node.Field) || len(node.Children) > 0
 		}
-		if lower.HasCategories(fields[i].Type) { // The dictionary pages supply them.
+		if lower.HasCategories(fields[i].Type) && f.hasDictionaries(node) { // They supply the order.
 			fields[i] = lower.WithCategories(fields[i], nil)
 		}
 	}
@@ -52,6 +53,19 @@ func newTable(columns []*tree.Node, entries []meta.KeyValue, keepInt96 bool) *ta
 		}
 	}
 	return plain
+}
+
+// hasDictionaries reports whether each of a leaf's chunks uses a dictionary page.
+// Reading will report a chunk that is damaged.
+func (f *file) hasDictionaries(leaf *tree.Node) bool {
+	for index := range f.footer.RowGroups {
+		group := f.group(index, leaf.Leaf+1)
+		chunk, err := group.Chunk(leaf)
+		if err == nil && group.NumRows > 0 && !slices.ContainsFunc(chunk.MetaData.Encodings, meta.Encoding.IsIndexed) {
+			return false
+		}
+	}
+	return true
 }
 
 func isInt96(leaf *tree.Node) bool { return leaf.Element.Type.V == meta.Int96 }
@@ -142,10 +156,7 @@ func (t *table) project(names []string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(names) < len(t.columns) {
-		metadata := keepEntries(schema.Metadata(), func(key, value string) bool { return staysTrue(key, value, schema) })
-		schema = arrow.NewSchema(schema.Fields(), &metadata)
-	}
+	schema = lower.Narrowed(schema, len(t.columns))
 	projected := &table{schema: schema, stored: schema}
 	for _, index := range indexes {
 		projected.columns = append(projected.columns, t.columns[index])

@@ -41,7 +41,7 @@ func ParseSchema(metadata []byte) (Schema, error) {
 	}
 	reader, err := ipc.NewReaderFromMessageReader(oneMessage(metadata))
 	if err != nil {
-		return Schema{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+		return Schema{}, ErrDamaged // The library says only where it stumbled.
 	}
 	defer reader.Release()
 	fields, keyValues := reader.Schema().Fields(), reader.Schema().Metadata()

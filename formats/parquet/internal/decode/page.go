@@ -67,14 +67,10 @@ func (p *Page) locate(err error) error {
 
 // UseDictionary gives a data page the dictionary of its chunk, which may be nil.
 func (p *Page) UseDictionary(dictionary *Segment) {
-	if dictionary != nil && p.isIndexed() {
+	if dictionary != nil && p.Encoding.IsIndexed() {
 		dictionary.Retain()
 		p.dictionary = dictionary
 	}
-}
-
-func (p *Page) isIndexed() bool {
-	return p.Encoding == meta.PlainDictionary || p.Encoding == meta.RLEDictionary
 }
 
 // Retain adds a reference.
@@ -189,7 +185,7 @@ func (p *Page) openData() (err error) {
 	}
 	switch {
 	case err != nil || len(p.encoded) == 0: // A page of nulls may have no bytes for its values.
-	case !p.isIndexed():
+	case !p.Encoding.IsIndexed():
 		p.decoder, err = p.column.newDecoder(p.Encoding, p.encoded)
 	case p.encoded[0] > 32:
 		err = damaged("its indexes have %d bits", p.encoded[0])
@@ -235,9 +231,9 @@ func (p *Page) readValues(s *Segment) error {
 		return nil
 	case p.column.isNull():
 		return damaged("a column of nulls has a value")
-	case p.isIndexed() && p.dictionary == nil:
+	case p.Encoding.IsIndexed() && p.dictionary == nil:
 		return errors.New("damaged column chunk: it has no dictionary")
-	case p.isIndexed():
+	case p.Encoding.IsIndexed():
 		return s.readIndexes(&p.indexes, p.dictionary)
 	case p.decoder == nil:
 		return errShort

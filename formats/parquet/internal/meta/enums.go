@@ -101,3 +101,6 @@ func nameOf[T ~int32](value T, names ...string) string {
 	}
 	return names[value]
 }
+
+// IsIndexed reports whether values are indexes into a dictionary page.
+func (e Encoding) IsIndexed() bool { return e == PlainDictionary || e == RLEDictionary }

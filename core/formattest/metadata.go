@@ -1,0 +1,25 @@
+package formattest
+
+import (
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+)
+
+// checkStaleMetadata writes types that many formats lower, since some keep metadata only then.
+func (t *trial) checkStaleMetadata() error {
+	metadata := arrow.NewMetadata([]string{"pandas"}, []string{`{"columns": [{"name": "a"}, {"name": "b"}]}`})
+	fields := []arrow.Field{{Name: "a", Type: arrow.PrimitiveTypes.Uint8, Nullable: true}, {Name: "b", Type: arrow.PrimitiveTypes.Uint8, Nullable: true}}
+	content, err := t.write(mild(1).Table(arrow.NewSchema(fields, &metadata), 3))
+	if err != nil {
+		return during(err, "writing")
+	}
+	got, err := ReadAll(t.ctx, t.Format, content, core.OpenConfig{Env: t.env}, core.Scan{Columns: []string{"a"}})
+	defer got.Release()
+	if err == nil && got.Schema.Metadata().FindKey("pandas") >= 0 {
+		return errors.New("metadata that lists every column was kept for one of them")
+	}
+	return during(err, "reading back")
+}
