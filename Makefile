@@ -59,7 +59,9 @@ interop-spark: build $(SPARK)/bin/python
 
 bench: build $(DATA)/shapes
 	$(WITH_PEERS) python bench/race.py $(DATA) --rugo bin/rugo --chart docs/speed.svg
-	$(WITH_PEERS) python bench/tasks.py $(DATA) --rugo bin/rugo
+	go build -o .tools/library ./bench/library
+	$(WITH_PEERS) python bench/tasks.py $(DATA) --rugo bin/rugo --library .tools/library
+	$(WITH_PEERS) python bench/serial.py $(DATA) --rugo bin/rugo
 	$(WITH_PEERS) python bench/plugins.py $(DATA) --rugo bin/rugo
 
 $(DATA)/shapes: | $(PEERS)/bin/python

@@ -39,6 +39,9 @@ func newJob(options Options) *job {
 		j.Formats = Builtins()
 	}
 	pool := pipeline.NewPool(options.Threads, options.Memory)
+	if options.Allocator == nil {
+		options.Allocator = &column.Recycler{ScratchOnly: true}
+	}
 	j.env = core.Env{Pool: pool, Allocator: options.Allocator, TempDir: options.TempDir, Note: j.note}.WithDefaults()
 	return j
 }

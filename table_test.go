@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core"
@@ -167,5 +168,29 @@ func TestSummariesOfManyBatchesAreExactOrMarked(t *testing.T) {
 	}
 	if few.Bounds.String() != "[0 999]" || few.DistinctEstimated || few.DistinctCount != 1000 || *few.Mean != 499.5 {
 		t.Errorf("%+v", few)
+	}
+}
+
+func TestByDefaultAValueOutlivesItsBatch(t *testing.T) {
+	var content strings.Builder
+	for row := range 300_000 {
+		fmt.Fprintf(&content, "%d,word%d\n", row, row)
+	}
+	source := writeFile(t, "in.csv", "id,word\n"+content.String())
+	for _, format := range fiveFormats {
+		path := filepath.Join(t.TempDir(), "in."+format)
+		must(rugo.Convert(t.Context(), source, path, rugo.Options{}))
+		table := must(rugo.Open(t.Context(), path, rugo.Options{}))
+		kept := map[int64]string{}
+		for batch, err := range table.Batches(t.Context()) {
+			check(err)
+			kept[batch.Column(0).(*array.Int64).Value(0)] = batch.Column(1).(*array.String).Value(0)
+		}
+		check(table.Close())
+		for id, word := range kept {
+			if word != fmt.Sprint("word", id) {
+				t.Errorf("%s: row %d now holds %q", format, id, word)
+			}
+		}
 	}
 }

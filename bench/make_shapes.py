@@ -23,8 +23,10 @@ def csv_dialects(orders: pl.DataFrame, out: Path) -> None:
     orders.write_csv(out / "dates.csv", date_format="%d/%m/%Y")
     orders.write_csv(out / "clean.csv")
     shutil.copy(out / "clean.csv", out / "surprise.csv")
+    surprise = orders.tail(1).with_columns(quantity=19.75).write_csv(include_header=False)
     with (out / "surprise.csv").open("a") as file:
-        file.write(orders.tail(1).with_columns(quantity=19.75).write_csv(include_header=False))
+        # A sample may see the very last row, so some follow it.
+        file.write(surprise + orders.tail(len(orders) // 400).write_csv(include_header=False))
     with (out / "clean.csv").open("rb") as plain, gzip.open(out / "orders.csv.gz", "wb", compresslevel=6) as packed:
         shutil.copyfileobj(plain, packed)
 

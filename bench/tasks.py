@@ -1,6 +1,6 @@
 """Time what race.py does not: other shapes of input, the other verbs, and start-up.
 
-usage: tasks.py DATA_DIR --rugo PATH [--runs 3] [WORD...]
+usage: tasks.py DATA_DIR --rugo PATH --library PATH [--runs 3] [WORD...]
 
 Only the tasks whose names contain a WORD run, if any is given. The inputs come from make_shapes.py.
 rugo and the duckdb command are timed as whole processes, and the Python peers around their call alone.
@@ -58,7 +58,7 @@ SHAPES = [
           f"scan_csv('{{}}', schema=dict.fromkeys({AMOUNTS}, pl.Decimal(20, 8)))"),
     write("95% nulls", "sparse.csv", "parquet", polars="scan_csv('{}', infer_schema_length=2000)"),
     write("10,000 string columns", "strings.csv", "parquet"),
-    write("surprise in the last row (peers: clean file)", "clean.csv", "parquet", rugo="convert surprise.csv $OUT"),
+    write("late surprise, two passes (peers: clean file)", "clean.csv", "parquet", rugo="convert surprise.csv $OUT"),
     write("missing, shuffled, escaped JSON keys", "shuffled.jsonl", "parquet"),
     write("JSON nested 12 deep", "deep.jsonl", "parquet"),
     write("DuckDB's Parquet to CSV", "duckdb.parquet", "csv"),
@@ -101,6 +101,13 @@ VERBS = [
     }),
 ]
 
+LIBRARY = [
+    Task("library: read CSV", "clean.csv", "", {"polars": "pl.read_csv('clean.csv', try_parse_dates=True)"}),
+    Task("library: read Parquet", "polars.parquet", "", {"polars": f"pl.read_parquet({ROWS})"}),
+    Task("library: write CSV", "polars.parquet $OUT", ".csv", {"polars": "orders.write_csv('$OUT')"}),
+    Task("library: write Parquet", "polars.parquet $OUT", ".parquet", {"polars": "orders.write_parquet('$OUT')"}),
+]
+
 START_UP = [
     start_up("1,000 rows: convert", "convert tiny.csv $OUT", "copy (from 'tiny.csv') to '$OUT'", ".parquet"),
     start_up("1,000 rows: cat --to csv", "cat --to csv tiny.parquet", "copy (from 'tiny.parquet') to '/dev/stdout' (format csv)"),
@@ -135,14 +142,16 @@ def run_peer(tool: str, code: str) -> float:
     else:
         import polars as pl
 
+        orders = pl.read_parquet("polars.parquet") if code.startswith("orders.") else None
         start = time.perf_counter()
-        eval(code, {"pl": pl})
+        eval(code, {"pl": pl, "orders": orders})
     return time.perf_counter() - start
 
 
 def run_task(task: Task, args: argparse.Namespace, scratch: Path) -> Row:
     dest = scratch / f"out{task.suffix}"
-    commands = task.peers | {"rugo": f"$RUGO {task.rugo}"}
+    program = shlex.quote(str(args.library)) if task in LIBRARY else "$RUGO"
+    commands = task.peers | {"rugo": f"{program} {task.rugo}"}
 
     def measure(tool: str) -> Run | None:
         code = commands[tool].replace("$OUT", str(dest)).replace("$RUGO", shlex.quote(str(args.rugo)))
@@ -150,7 +159,7 @@ def run_task(task: Task, args: argparse.Namespace, scratch: Path) -> Row:
             return run([sys.executable, args.script, "--peer", tool, code], dest, times_itself=True)
         # A shell would add to a run of a few milliseconds.
         needs_shell = any(mark in code for mark in ("<(", "> /", "; test", " parts/*"))
-        return run(["bash", "-c", code] if needs_shell else shlex.split(code), dest)
+        return run(["bash", "-c", code] if needs_shell else shlex.split(code), dest, times_itself=task in LIBRARY)
 
     row = Row(task.name, best_of(args.runs * (10 if task in START_UP else 1), list(commands), measure))
     remove(dest)
@@ -165,13 +174,14 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("words", nargs="*", default=[""])
     parser.add_argument("--rugo", required=True, type=os.path.abspath)
+    parser.add_argument("--library", required=True, type=os.path.abspath, help="the program in bench/library")
     parser.add_argument("--runs", type=int, default=3)
     parser.set_defaults(script=os.path.abspath(__file__))
     args = parser.parse_intermixed_args()
     os.chdir(args.data / "shapes")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for group in (SHAPES, VERBS, START_UP, ITSELF):
+        for group in (SHAPES, VERBS, LIBRARY, START_UP, ITSELF):
             if tasks := [task for task in group if any(word in task.name for word in args.words)]:
                 rows += report(run_task(task, args, Path(scratch)) for task in tasks)
     return int(not all(row.speed for row in rows))

@@ -11,6 +11,10 @@ import (
 // long conversion the page faults and collections of fresh memory. Values must
 // not be used after their array is released. The zero value is ready to use.
 type Recycler struct {
+	// ScratchOnly leaves the buffers of arrays to the garbage collector, so that
+	// values stay valid for as long as anything refers to them.
+	ScratchOnly bool
+
 	classes [classCount]freeList
 	fresh   slabs
 }
@@ -78,6 +82,12 @@ func (r *Recycler) Reallocate(size int, buffer []byte) []byte {
 
 // Free keeps the buffer for a later Allocate.
 func (r *Recycler) Free(buffer []byte) {
+	if !r.ScratchOnly {
+		r.keep(buffer)
+	}
+}
+
+func (r *Recycler) keep(buffer []byte) {
 	class, capacity := sizeClass(cap(buffer))
 	if class >= classCount || capacity != cap(buffer) {
 		return
@@ -95,4 +105,26 @@ func allocateDirty(allocator memory.Allocator, size int) []byte {
 		return buffer[:cap(buffer)]
 	}
 	return allocator.Allocate(size)
+}
+
+// freeScratch frees memory that no array has held.
+func freeScratch(allocator memory.Allocator, buffer []byte) {
+	if recycler, ok := allocator.(*Recycler); ok {
+		recycler.keep(buffer)
+	} else {
+		allocator.Free(buffer)
+	}
+}
+
+// tightCopy returns nil unless values fill too little of a buffer that would
+// otherwise be lost to reuse.
+func tightCopy(allocator memory.Allocator, values []byte, capacity int) []byte {
+	size := (len(values) + Slack + cacheLine - 1) &^ (cacheLine - 1)
+	recycler, ok := allocator.(*Recycler)
+	if !ok || !recycler.ScratchOnly || size > capacity-capacity/4 {
+		return nil
+	}
+	tight := recycler.fresh.carve(size)
+	copy(tight, values)
+	return tight
 }

@@ -73,6 +73,10 @@ func (v *Vec[T]) Finish() *memory.Buffer {
 	if unsafe.SliceData(values) != unsafe.SliceData(v.memory) {
 		panic("column: a Vec was appended to beyond its reserve")
 	}
+	if tight := tightCopy(v.allocator, values, len(v.memory)); tight != nil {
+		v.Release()
+		v.memory = tight
+	}
 	// Arrow's writers may pad a buffer with the bytes that follow it.
 	clear(v.memory[len(values):min(len(v.memory), (len(values)+63)&^63)])
 	buffer := memory.NewBufferWithAllocator(v.memory, v.allocator)
@@ -84,7 +88,7 @@ func (v *Vec[T]) Finish() *memory.Buffer {
 // Release frees the memory, and leaves the Vec empty.
 func (v *Vec[T]) Release() {
 	if v.memory != nil {
-		v.allocator.Free(v.memory)
+		freeScratch(v.allocator, v.memory)
 	}
 	v.Values, v.memory = nil, nil
 }
