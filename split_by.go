@@ -26,7 +26,16 @@ func (s *splitter) byColumns(ctx context.Context, req request) error {
 	if children, _ := os.ReadDir(s.dir); len(children) > 0 && !j.Overwrite {
 		return &core.DataError{Path: s.dir, Err: ErrExists}
 	}
-	req.keys = s.how.By
+	if req.keys = s.how.By; req.spellFor != nil {
+		// How values may be spelled depends on which columns stay in the files.
+		schema, err := s.table.Schema(ctx)
+		if err != nil {
+			return err
+		}
+		if rest := slices.DeleteFunc(core.ColumnNames(schema), func(name string) bool { return slices.Contains(req.keys, name) }); len(rest) > 0 {
+			req.columns = rest
+		}
+	}
 	return s.table.named(s.table.consume(ctx, req, func(r core.Reader) error {
 		s.set.Discard()
 		sorted, err := partition.NewSorter(j.env, r.Schema(), len(req.keys))

@@ -74,7 +74,9 @@ type sharedColumns map[string]*sharedColumn
 
 // sharedColumn is what the files say of one name.
 type sharedColumn struct {
-	proofs traits
+	// A date order holds for every file, but a decimal mark only within its dialect.
+	orders traits
+	marks  map[byte]traits
 	facts  facts
 	// given is a type that facts cannot express: a stated one, or a nested one.
 	given arrow.DataType
@@ -90,14 +92,16 @@ type sharedColumn struct {
 
 func (s sharedColumns) at(name string) *sharedColumn {
 	if s[name] == nil {
-		s[name] = &sharedColumn{}
+		s[name] = &sharedColumn{marks: map[byte]traits{}}
 	}
 	return s[name]
 }
 
 func (s sharedColumns) addProofs(t *Table) {
 	for i, name := range t.Names[:t.width()] {
-		s.at(name).proofs |= t.Columns[i].facts.traits & (markProofs | orderProofs)
+		shared, traits := s.at(name), t.Columns[i].facts.traits
+		shared.orders |= traits & orderProofs
+		shared.marks[t.Rules.Delimiter] |= traits & markProofs
 	}
 }
 
@@ -106,7 +110,7 @@ func (s sharedColumns) addTable(t *Table) []Plan {
 	own := t.habits()
 	for i := range plans {
 		shared, h := s[t.Names[i]], own
-		h.shown |= shared.proofs
+		h.shown |= shared.orders | shared.marks[t.Rules.Delimiter]
 		var f facts
 		if plans[i], f = t.plan(i, h); plans[i].Stated {
 			shared.given = plans[i].Field.Type

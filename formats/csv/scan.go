@@ -132,6 +132,8 @@ func (r *reader) outputs(evidence *infer.Evidence) ([]output, *arrow.Schema) {
 		columns = r.file.all()[:len(evidence.Plans)]
 	}
 	metadata, sameDelimiter := r.file.dialectFor(r.scan.SpellFor)
+	// One column alone shows no delimiter, so its commas would be taken for one.
+	sameDelimiter = sameDelimiter && (len(columns) > 1 || r.file.layout.delimiter == ',')
 	outputs, fields := make([]output, len(columns)), make([]arrow.Field, len(columns))
 	for i, column := range columns {
 		plan := &infer.Plan{Field: arrow.Field{Name: r.file.blank.Names[column], Type: arrow.BinaryTypes.String, Nullable: true}}

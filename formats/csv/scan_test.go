@@ -144,6 +144,7 @@ func TestFilesTogether(t *testing.T) {
 		{files: []string{"a\n1/2/2024\n", "a\n1/13/2024\n"}, want: []string{`a:date / "2024-01-02"`, `a:date / "2024-01-13"`}},
 		{files: []string{"a\n1/2/2024\n", "a\n1/13/2024\n", "a\n13/1/2024\n"}, want: []string{`a:varchar / "1/2/2024"`, `a:varchar / "1/13/2024"`, `a:varchar / "13/1/2024"`}},
 		{files: []string{"a;\n1.250;\n", "a;\n0,5;\n"}, want: []string{"a:float64 / 1250.0", "a:float64 / 0.5"}},
+		{files: []string{"a,\n1.5,\n", "a;\n1,500;\n"}, want: []string{`a:varchar / "1.5"`, `a:varchar / "1,500"`}},
 		{spelled: true, files: []string{"a,b\n1/13/2024,1.50\n", "a,b\n13/1/2024,2\n"},
 			want: []string{`a:date b:spelled / "2024-01-13" "1.50"`, `a:date b:spelled / "2024-01-13" "2"`}},
 		{spelled: true, files: []string{"a;\n1,50;\n", "a,\n2,\n"}, want: []string{"a:float64 / 1.5", "a:float64 / 2.0"}},
