@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -19,7 +18,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/experimental"
 
-	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -144,45 +142,4 @@ func (h *Host) explainHandshake(err error) error {
 		return fmt.Errorf("speaks version %s of the protocol, and this rugo speaks version %d", printable(fields[1]), wire.Version)
 	}
 	return fmt.Errorf("could not be reached: %w", err)
-}
-
-// checkDescriptor refuses what could not become flags, verbs and file names.
-func checkDescriptor(d core.Descriptor) error {
-	word := regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
-	names := []string{d.Name}
-	for _, view := range d.Views {
-		names = append(names, view.Name)
-	}
-	for _, options := range []core.OptionSet{d.ReadOptions, d.WriteOptions} {
-		for _, option := range options {
-			names = append(names, option.Name)
-			switch option.Kind {
-			case core.StringOption, core.BoolOption, core.IntOption, core.SizeOption, core.ListOption:
-			default:
-				return fmt.Errorf("option %q is of the unknown kind %q", option.Name, option.Kind)
-			}
-		}
-	}
-	for _, name := range names {
-		if !word.MatchString(name) {
-			return fmt.Errorf("the name %q is not made of lower-case letters, digits and dashes", name)
-		}
-	}
-	for _, extension := range d.Extensions {
-		if len(extension) < 2 || extension[0] != '.' || extension != strings.ToLower(extension) || strings.ContainsAny(extension, `/\`) {
-			return fmt.Errorf("the extension %q is not a dot and lower-case letters", extension)
-		}
-	}
-	for _, magic := range d.Magic {
-		if len(magic.Bytes) == 0 {
-			return errors.New("a signature is empty")
-		}
-	}
-	if len(d.Extensions) == 0 {
-		return errors.New("it lists no extension")
-	}
-	if !d.Reads && !d.Writes {
-		return errors.New("it neither reads nor writes")
-	}
-	return nil
 }
