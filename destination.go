@@ -42,9 +42,9 @@ func (j *job) encodingOf(ctx context.Context, path string) (e encoding, err erro
 	case err != nil:
 		return e, err
 	case e.format == nil:
-		return e, &core.OptionError{Name: "to", Err: fmt.Errorf("the name %q tells no format, so give one; see `rugo formats`", path)}
+		return e, &core.OptionError{Name: "to", Err: fmt.Errorf("the name %q tells no format, so give one, or install its plugin; see `rugo formats`", path)}
 	case !e.format.Describe().Writes:
-		return e, core.Unsupported("the %s format can be read but not written", e.format.Describe().Name)
+		return e, core.Unsupported("the %s format can be read but not written; --to names another", e.format.Describe().Name)
 	case e.wrapper != nil:
 		return e, e.wrapper.CheckWritable()
 	}

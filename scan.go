@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/filter"
+	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/internal/stream"
 )
 
@@ -161,8 +162,9 @@ func (t *Table) scanWith(ctx context.Context, scan core.Scan, typed []string) (w
 	schema, _, err := core.Project(r.Schema(), wanted)
 	if err != nil {
 		r.Close()
+		return wideReader{}, err
 	}
-	return wideReader{Reader: r, wanted: schema, typed: r.Schema()}, err
+	return wideReader{Reader: r, wanted: lower.Narrowed(schema, r.Schema().NumFields()), typed: r.Schema()}, nil
 }
 
 // scanTwice reads spelled and typed columns side by side.

@@ -108,7 +108,7 @@ func (t *Table) rowGroups(ctx context.Context, columns []string) ([]core.RowGrou
 func (t *Table) View(ctx context.Context, name string) (arrow.RecordBatch, error) {
 	format := t.Format()
 	if !slices.ContainsFunc(format.Views, func(view core.View) bool { return view.Name == name }) {
-		return nil, t.named(core.Unsupported("a %s file has no %s view", format.Name, name))
+		return nil, t.named(core.Unsupported("%s files have no %s view", format.Name, name))
 	}
 	view, err := t.file.View(ctx, name, t.job.Columns)
 	return view, t.named(err)

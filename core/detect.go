@@ -12,7 +12,7 @@ import (
 )
 
 // ErrUnrecognised is a file that no format recognises.
-var ErrUnrecognised = errors.New("not a format that rugo knows; name one with --from, or see `rugo formats`")
+var ErrUnrecognised = errors.New("not a format that rugo knows; name one with --from, or install its plugin (`rugo plugins` shows where)")
 
 const sniffBytes = 512
 

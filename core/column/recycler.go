@@ -27,7 +27,7 @@ type freeList struct {
 // There are four sizes to each doubling, so a buffer wastes at most a fifth.
 const (
 	smallestShift = 8
-	largestShift  = 26
+	largestShift  = 27
 	classCount    = (largestShift-smallestShift)*4 + 1
 )
 

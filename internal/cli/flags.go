@@ -195,6 +195,11 @@ func (f *tableFlags) completeFormat(*cobra.Command, []string, string) (names []s
 	for _, format := range f.known {
 		names = append(names, format.Name)
 	}
+	if f.start() == nil {
+		for _, offer := range f.offers() {
+			names = append(names, offer.Name)
+		}
+	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,9 +32,9 @@ type joint struct {
 	first    string
 	columns  []*jointColumn
 	byName   map[string]*jointColumn
-	metadata arrow.Metadata
+	metadata map[string]string
 	// disputed are the metadata keys on which files differ.
-	disputed map[string]bool
+	disputed []string
 }
 
 type jointColumn struct {
@@ -49,7 +48,7 @@ type jointColumn struct {
 
 func newJoint(config Config, parts []*part) *joint {
 	sparse := !slices.ContainsFunc(parts, func(p *part) bool { return !p.isJSON() })
-	return &joint{config: config, sparse: sparse, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
+	return &joint{config: config, sparse: sparse, byName: map[string]*jointColumn{}}
 }
 
 func (j *joint) add(p *part) error {
@@ -58,15 +57,19 @@ func (j *joint) add(p *part) error {
 		return nil // an empty text file
 	}
 	if j.files++; j.files == 1 {
-		j.first, j.metadata = path, schema.Metadata()
+		j.first, j.metadata = path, schema.Metadata().ToMap()
 	} else if !j.config.Union && !j.sparse {
 		if err := j.checkNames(path, schema); err != nil {
 			return err
 		}
 	}
-	for i, key := range j.metadata.Keys() {
-		if value, _ := schema.Metadata().GetValue(key); value != j.metadata.Values()[i] {
-			j.disputed[key] = true
+	for key, known := range j.metadata {
+		value, _ := schema.Metadata().GetValue(key)
+		if joined, holds := lower.JoinEntry(key, known, value); holds {
+			j.metadata[key] = joined
+		} else {
+			delete(j.metadata, key)
+			j.disputed = append(j.disputed, key)
 		}
 	}
 	for _, field := range schema.Fields() {
@@ -142,12 +145,8 @@ func (j *joint) finish() ([]arrow.Field, arrow.Metadata) {
 		}
 		fields = append(fields, c.Field)
 	}
-	if len(j.disputed) == 0 {
-		return fields, j.metadata
+	if slices.Sort(j.disputed); len(j.disputed) > 0 {
+		note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(j.disputed, ", ")})
 	}
-	keys := slices.Sorted(maps.Keys(j.disputed))
-	note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(keys, ", ")})
-	agreed := j.metadata.ToMap()
-	maps.DeleteFunc(agreed, func(key, _ string) bool { return j.disputed[key] })
-	return fields, arrow.MetadataFrom(agreed)
+	return fields, arrow.MetadataFrom(j.metadata)
 }

@@ -29,7 +29,7 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 		scan.SpellFor = nil
 	}
 	scans := f.partScans(scan, schema)
-	if scan.Columns != nil || scan.SpellFor != nil {
+	if schema = lower.Narrowed(schema, f.schema.NumFields()); scan.SpellFor != nil {
 		if schema, err = f.asScanned(ctx, schema, scan); err != nil {
 			return nil, err
 		}
@@ -71,7 +71,7 @@ func (p *part) scan(scan core.Scan, wanted *arrow.Schema) core.Scan {
 }
 
 // asScanned takes from the parts' own readers what only they know: which columns
-// are spelled, and which metadata still holds after a projection.
+// are spelled, and the dialect.
 func (f *File) asScanned(ctx context.Context, schema *arrow.Schema, scan core.Scan) (*arrow.Schema, error) {
 	fields, metadata := schema.Fields(), schema.Metadata()
 	seen := map[string]bool{}
@@ -84,7 +84,7 @@ func (f *File) asScanned(ctx context.Context, schema *arrow.Schema, scan core.Sc
 			if err != nil {
 				return err
 			}
-			if i == 0 && (scan.SpellFor != nil || metadata.Equal(p.schema.Metadata())) {
+			if i == 0 {
 				metadata = r.Schema().Metadata()
 			}
 			for _, field := range r.Schema().Fields() {

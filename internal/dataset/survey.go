@@ -113,7 +113,7 @@ func (f *File) checkStated() error {
 
 // HasOwnTypes refuses stated types for a format that records its own.
 func HasOwnTypes(format core.Descriptor) error {
-	return core.Unsupported("a %s file has types of its own; --type, --schema and --all-strings are for text", format.Name)
+	return core.Unsupported("%s files have types of their own; --type, --schema and --all-strings are for text", format.Name)
 }
 
 func inferTogether(parts []*part) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/ipcbatch"
@@ -86,7 +87,7 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 		return nil, errors.New("leaves no column for the files to hold")
 	}
 	metadata := input.Metadata()
-	s.schema = arrow.NewSchema(fields, &metadata)
+	s.schema = lower.Narrowed(arrow.NewSchema(fields, &metadata), len(all)-keys)
 	return s, s.prepareEncoding()
 }
 
