@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -115,13 +114,15 @@ func inside(dir, name string) string {
 
 func (c *Config) readFile(home string) error {
 	named := c.lookUp(File, inside(home, "config.yaml"))
-	if c.file = named.last(); c.file == "" {
-		return nil
+	c.file = named.last()
+	// A home that cannot be entered, as under another user, has no file either.
+	if _, err := os.Stat(c.file); err != nil && named.Origin == byDefault {
+		return nil //nolint:nilerr // see above
 	}
 	c.viper.SetConfigFile(c.file)
 	c.viper.SetConfigType("yaml")
 	err := c.viper.ReadInConfig()
-	if err == nil || errors.Is(err, fs.ErrNotExist) && named.Origin == byDefault {
+	if err == nil {
 		return nil
 	}
 	return &Error{Origin: c.file, Err: errors.New(strings.Join(strings.Fields(cmp.Or(errors.Unwrap(err), err).Error()), " "))}
