@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,8 +40,10 @@ type Host struct {
 
 	// inTransit has the memory of messages, which gRPC may hold after a call ends.
 	inTransit column.Recycler
-	lastID    atomic.Int64
-	closing   sync.Once
+	// shared is nil where no memory can be shared.
+	shared            *os.File
+	lastID, lastRings atomic.Int64
+	closing           sync.Once
 }
 
 // Describe implements [core.Format].
@@ -53,6 +56,7 @@ func (h *Host) Close() error {
 		// go-plugin would wait for ever on a frozen plugin, and two seconds on one
 		// that lacks its controller service, so the process goes first.
 		h.process.stop()
+		defer h.shared.Close()
 		h.client.Kill()
 	})
 	return nil
@@ -116,6 +120,14 @@ func (h *Host) newRequest(env core.Env, known core.OptionSet, given core.Options
 func (h *Host) stream(ctx context.Context, method string) (grpc.ClientStream, error) {
 	both := &grpc.StreamDesc{ServerStreams: true, ClientStreams: true}
 	return h.conn.NewStream(ctx, both, "/arrow.flight.protocol.FlightService/"+method)
+}
+
+// newRings returns the offset of rings that no call has had, or 0 for none.
+func (h *Host) newRings() int64 {
+	if h.shared == nil || !h.manifest.Shares {
+		return 0
+	}
+	return h.lastRings.Add(wire.RingsBytes)
 }
 
 // call begins a call that sends one message.

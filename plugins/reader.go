@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/plugins/internal/pieces"
 	"github.com/rugo/rugo/plugins/internal/wire"
@@ -50,7 +51,10 @@ func (f *file) promisedSchema(ctx context.Context, columns []string) (*arrow.Sch
 		return nil, err
 	}
 	promised, _, err := core.Project(f.schema, columns)
-	return promised, err
+	if err != nil {
+		return nil, err
+	}
+	return lower.Narrowed(promised, f.schema.NumFields()), nil
 }
 
 // reader yields what a goroutine has received and checked ahead of it.
@@ -75,6 +79,7 @@ type arrival struct {
 }
 
 func (f *file) startReader(ctx context.Context, request wire.Request, promised *arrow.Schema) (*reader, error) {
+	request.Rings = f.host.newRings()
 	ticket, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
@@ -84,20 +89,25 @@ func (f *file) startReader(ctx context.Context, request wire.Request, promised *
 	defer context.AfterFunc(ctx, r.cancel)()
 
 	stream, err := f.host.call(r.life, "DoGet", &flight.Ticket{Ticket: ticket})
+	shared := wire.Share(r.life, stream)
 	var receiver *wire.Receiver
 	if err == nil {
-		receiver, err = wire.NewReceiver(stream, f.config.Env.Allocator, r.receiveRejected)
+		receiver, err = wire.NewReceiver(shared, f.config.Env.Allocator, r.receiveRejected)
 	}
 	if err != nil {
 		r.cancel()
 		return nil, f.host.explain(ctx, err)
 	}
-	if err := r.pick(receiver.Schema, request.Columns, promised); err != nil {
+	if err = r.pick(receiver.Schema, request.Columns, promised); err == nil {
+		err = shared.Attach(f.host.shared, request.Rings, true)
+	}
+	if err != nil {
 		r.cancel()
 		return nil, err
 	}
 	go func() {
 		defer close(r.arrived)
+		defer shared.Detach(true)
 		r.deliver(arrival{err: pipeline.Safely(func() error { return r.receive(receiver) })})
 	}()
 	return r, nil
@@ -106,6 +116,9 @@ func (f *file) startReader(ctx context.Context, request wire.Request, promised *
 // pick finds the wanted columns, since a plugin may send more.
 func (r *reader) pick(sent *arrow.Schema, columns []string, promised *arrow.Schema) (err error) {
 	if r.schema, r.picks, err = core.Project(sent, columns); promised == nil {
+		if err == nil {
+			r.schema = lower.Narrowed(r.schema, sent.NumFields())
+		}
 		return err
 	}
 	same := func(a, b arrow.Field) bool { return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) }

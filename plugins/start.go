@@ -35,7 +35,10 @@ func start(ctx context.Context, path string, timeout time.Duration) (*Host, erro
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{process: newProcess(path)}
+	h := &Host{process: newProcess(path), shared: wire.NewSharedFile()}
+	if h.shared != nil {
+		h.process.command.ExtraFiles = []*os.File{h.shared}
+	}
 	h.client = plugin.NewClient(clientConfig(h.process))
 
 	limited, cancel := context.WithTimeout(ctx, timeout)

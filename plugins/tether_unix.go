@@ -16,7 +16,7 @@ func startTethered(command *exec.Cmd) (killAll func(), err error) {
 		return nil, err
 	}
 	defer lifeline.Close()
-	command.ExtraFiles = []*os.File{lifeline}
+	command.ExtraFiles = append([]*os.File{lifeline}, command.ExtraFiles...)
 	command.SysProcAttr = processAttributes()
 	if err := command.Start(); err != nil {
 		held.Close()

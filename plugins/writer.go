@@ -64,6 +64,7 @@ type writer struct {
 	replies chan reply
 	life    context.Context
 	cancel  context.CancelFunc
+	shared  *wire.Shared
 	running sync.WaitGroup
 	allSent atomic.Bool
 
@@ -94,6 +95,11 @@ func (w *writer) start(ctx context.Context) error {
 		w.cancel()
 		return w.host.explain(ctx, err)
 	}
+	w.shared, w.request.Rings = wire.Share(w.life, stream), w.host.newRings()
+	if err := w.shared.Attach(w.host.shared, w.request.Rings, true); err != nil {
+		w.cancel()
+		return err
+	}
 	w.running.Go(func() {
 		// A send that fails says only EOF; the reason comes to the receiver.
 		if err := pipeline.Safely(func() error { return w.send(stream) }); err != nil && err != io.EOF { //nolint:errorlint // see above
@@ -102,7 +108,7 @@ func (w *writer) start(ctx context.Context) error {
 	})
 	w.running.Go(func() {
 		for {
-			bytes, err := wire.ReceiveBytes(stream, &w.host.inTransit)
+			bytes, err := wire.ReceiveBytes(w.shared, &w.host.inTransit)
 			if w.deliver(reply{bytes, err}); err != nil {
 				return
 			}
@@ -123,7 +129,7 @@ func (w *writer) send(stream grpc.ClientStream) error {
 	if err != nil {
 		return err
 	}
-	sender, err := wire.NewSender(stream, command, w.plan.Schema(), &w.host.inTransit)
+	sender, err := wire.NewSender(w.shared, command, w.plan.Schema(), &w.host.inTransit)
 	if err != nil {
 		return err
 	}
@@ -257,6 +263,7 @@ func (w *writer) Close() error {
 	}
 	w.cancel()
 	w.running.Wait()
+	w.shared.Detach(true)
 	for len(w.orders) > 0 {
 		if batch := <-w.orders; batch != nil {
 			batch.Release()

@@ -30,7 +30,12 @@ func (s *server) DoGet(ticket *flight.Ticket, stream flight.FlightService_DoGetS
 		return err
 	}
 	defer reader.Close()
-	if reader.sender, err = wire.NewSender(stream, nil, reader.Schema(), s.allocator); err != nil {
+	shared := wire.Share(ctx, stream)
+	if err := shared.Attach(s.shared, request.Rings, false); err != nil {
+		return err
+	}
+	defer shared.Detach(false)
+	if reader.sender, err = wire.NewSender(shared, nil, reader.Schema(), s.allocator); err != nil {
 		return err
 	}
 	defer reader.sender.Close()
@@ -109,7 +114,8 @@ func (t *turnTaker) Close() error {
 // DoPut writes the rows that it receives, and sends the file's bytes back.
 func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 	ctx := stream.Context()
-	sink := bufio.NewWriterSize(results{stream, s.allocator}, 64<<10)
+	shared := wire.Share(ctx, stream)
+	sink := bufio.NewWriterSize(results{shared, s.allocator}, 64<<10)
 	acknowledge := func(err error) error {
 		if err == nil {
 			err = sink.Flush()
@@ -120,7 +126,7 @@ func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 		return err
 	}
 	var writer core.Writer
-	receiver, err := wire.NewReceiver(stream, s.allocator, func([]byte) error { return acknowledge(writer.Flush(ctx)) })
+	receiver, err := wire.NewReceiver(shared, s.allocator, func([]byte) error { return acknowledge(writer.Flush(ctx)) })
 	if err != nil {
 		return err
 	}
@@ -128,6 +134,10 @@ func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 	if err := json.Unmarshal(receiver.Command, &request); err != nil {
 		return err
 	}
+	if err := shared.Attach(s.shared, request.Rings, false); err != nil {
+		return err
+	}
+	defer shared.Detach(false)
 	current := s.enter(request)
 	defer current.calls.Done()
 
@@ -164,7 +174,7 @@ func writeAll(ctx context.Context, writer core.Writer, receiver *wire.Receiver) 
 
 // results sends bytes to the host.
 type results struct {
-	stream   wire.Stream
+	stream   *wire.Shared
 	recycler *column.Recycler
 }
 

@@ -22,6 +22,8 @@ type server struct {
 	flight.BaseFlightServer
 	format    core.Format
 	allocator *column.Recycler
+	// shared is nil unless the host shares memory.
+	shared *os.File
 	// reclaimOutput undoes go-plugin's relay of what is printed, which a crash
 	// would cut off just when it matters.
 	reclaimOutput func()
@@ -34,7 +36,7 @@ type server struct {
 func newServer(format core.Format) *server {
 	stderr := os.Stderr
 	return &server{
-		format: format, allocator: &column.Recycler{},
+		format: format, allocator: &column.Recycler{}, shared: wire.InheritedSharedFile(),
 		reclaimOutput: sync.OnceFunc(func() { os.Stdout, os.Stderr = stderr, stderr }),
 		sessions:      map[int64]*session{}, pools: map[[2]int64]*pipeline.Pool{},
 	}
@@ -131,7 +133,7 @@ func (s *server) answer(ctx context.Context, action string, request wire.Request
 		s.reclaimOutput()
 		_, lowers := s.format.(Lowerer)
 		_, isUntyped := s.format.(untyped)
-		return wire.Manifest{Descriptor: s.format.Describe(), Acknowledges: true, Lowers: lowers, Untyped: isUntyped}, nil
+		return wire.Manifest{Descriptor: s.format.Describe(), Acknowledges: true, Lowers: lowers, Untyped: isUntyped, Shares: s.shared != nil}, nil
 	case wire.Close:
 		return s.close(request.ID), nil
 	}

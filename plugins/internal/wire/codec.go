@@ -22,6 +22,8 @@ const (
 	headerField     protowire.Number = 2
 	metadataField   protowire.Number = 3
 	bodyField       protowire.Number = 1000
+	// sharedField is rugo's own, and stands for a body that is in shared memory.
+	sharedField protowire.Number = 1001
 )
 
 // outgoing is a message whose large field, the body, is released once it is sent.
@@ -36,6 +38,7 @@ type incoming struct {
 	field                        protowire.Number
 	allocator                    memory.Allocator
 	descriptor, header, metadata []byte
+	sharedSize                   []byte
 	body                         *memory.Buffer
 }
 
@@ -101,6 +104,8 @@ func (c Codec) Unmarshal(data mem.BufferSlice, v any) error {
 			message.header = value
 		case metadataField:
 			message.metadata = value
+		case sharedField:
+			message.sharedSize = value
 		}
 	}
 	message.body = body.Finish()

@@ -55,6 +55,8 @@ type Manifest struct {
 	Untyped bool `json:"untyped,omitempty"`
 	// Lowers says that the writer takes any type, and lowers to Types by itself.
 	Lowers bool `json:"lowers,omitempty"`
+	// Shares says that the plugin has the [SharedFile], and takes Request.Rings.
+	Shares bool `json:"shares,omitempty"`
 }
 
 // Request is the body of every action, ticket and descriptor. Each one repeats
@@ -66,6 +68,8 @@ type Request struct {
 	Threads int          `json:"threads"`
 	Memory  int64        `json:"memory"`
 	TempDir string       `json:"temp_dir,omitempty"`
+	// Rings is the offset in the shared file of this call's rings; see [Shared].
+	Rings int64 `json:"rings,omitempty"`
 
 	Path    string  `json:"path,omitempty"`
 	Name    string  `json:"name,omitempty"`

@@ -126,7 +126,10 @@ func (r *Receiver) receiveMessage() (arrow.RecordBatch, error) {
 }
 
 // SendBytes sends some of a file as the metadata of a PutResult.
-func SendBytes(stream Stream, bytes []byte, recycler *column.Recycler) error {
+func SendBytes(stream *Shared, bytes []byte, recycler *column.Recycler) error {
+	if stream.suits(len(bytes)) {
+		return stream.sendThroughRing(nil, bytes)
+	}
 	return stream.SendMsg(outgoing{field: resultField, body: column.Copy(recycler, bytes)})
 }
 
