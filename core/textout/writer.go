@@ -13,6 +13,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/core/sticky"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -35,7 +36,7 @@ type Writer struct {
 	queue *pipeline.Queue[*piece]
 	// spare is kept in order of use, so that the next job gets the warmest buffer.
 	spare []*text.Buffer
-	err   error
+	guard sticky.Guard
 }
 
 // piece is some rows of a batch, of which those before from are in the buffer.
@@ -177,34 +178,26 @@ func (w *Writer) Flush(ctx context.Context) error {
 
 // Finish completes the file.
 func (w *Writer) Finish(ctx context.Context) error {
-	if err := w.do(ctx, func() error { return w.drain(ctx, w.frame.Tail) }); err != nil {
-		return err
-	}
-	w.err = errEnded
-	return nil
+	defer w.guard.Stop(errEnded)
+	return w.do(ctx, func() error { return w.drain(ctx, w.frame.Tail) })
 }
 
 // Close stops the work in progress, and writes nothing.
 func (w *Writer) Close() error {
 	w.queue.Close()
 	column.ReleaseAll(w.spare)
-	if w.spare = nil; w.err == nil {
-		w.err = errEnded
-	}
+	w.spare = nil
+	w.guard.Stop(errEnded)
 	return nil
 }
 
-// do runs a step after the file's head, and keeps the first error.
+// do runs a step after the file's head.
 func (w *Writer) do(ctx context.Context, step func() error) error {
-	if w.err == nil {
-		w.err = ctx.Err()
-	}
-	if w.err == nil {
-		_, w.err = w.sink.Write(w.frame.Head)
+	return w.guard.Do(ctx, func() error {
+		if _, err := w.sink.Write(w.frame.Head); err != nil {
+			return err
+		}
 		w.frame.Head = nil
-	}
-	if w.err == nil {
-		w.err = pipeline.Safely(step)
-	}
-	return w.err
+		return step()
+	})
 }

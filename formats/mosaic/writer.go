@@ -14,6 +14,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/core/sticky"
 )
 
 // A writer works in two stages. Batches are encoded as they arrive, by a lane of
@@ -43,7 +44,7 @@ type writer struct {
 	groups int
 	offset int64
 
-	err error
+	guard sticky.Guard
 }
 
 type lane struct {
@@ -95,19 +96,8 @@ func (w *writer) planSchema(from *arrow.Schema, options core.Options) error {
 	return nil
 }
 
-// do makes the first error final.
-func (w *writer) do(ctx context.Context, step func() error) error {
-	if w.err == nil {
-		w.err = ctx.Err()
-	}
-	if w.err == nil {
-		w.err = pipeline.Safely(step)
-	}
-	return w.err
-}
-
 func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
-	return w.do(ctx, func() error {
+	return w.guard.Do(ctx, func() error {
 		lowered, err := w.plan.Lower(w.env.Allocator, batch)
 		if err != nil {
 			return err
@@ -126,7 +116,7 @@ func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 }
 
 func (w *writer) Flush(ctx context.Context) error {
-	return w.do(ctx, func() error {
+	return w.guard.Do(ctx, func() error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
 		}
@@ -138,11 +128,8 @@ func (w *writer) Finish(ctx context.Context) error {
 	if err := w.Flush(ctx); err != nil {
 		return err
 	}
-	if err := w.do(ctx, w.writeMetadata); err != nil {
-		return err
-	}
-	w.err = errFinished
-	return nil
+	defer w.guard.Stop(errFinished)
+	return w.guard.Do(ctx, w.writeMetadata)
 }
 
 // writeParts writes those that are ready, and waits for more while the others
@@ -220,8 +207,6 @@ func (w *writer) Close() error {
 		lane.work.release()
 	}
 	w.work.release()
-	if w.err == nil {
-		w.err = errFinished
-	}
+	w.guard.Stop(errFinished)
 	return nil
 }

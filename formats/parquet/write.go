@@ -12,6 +12,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/core/sticky"
 	"github.com/rugo/rugo/formats/parquet/internal/encode"
 )
 
@@ -38,8 +39,8 @@ type writer struct {
 	group  groupSizer
 	output *output
 	// next is the step that is being gathered.
-	next *step
-	err  error
+	next  *step
+	guard sticky.Guard
 }
 
 func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ core.Writer, err error) {
@@ -84,19 +85,8 @@ func columnSettings(env core.Env, choices choices, leaves int) *encode.Settings 
 	return settings
 }
 
-// attempt makes the first error final.
-func (w *writer) attempt(ctx context.Context, do func() error) error {
-	if w.err == nil {
-		w.err = ctx.Err()
-	}
-	if w.err == nil {
-		w.err = pipeline.Safely(do)
-	}
-	return w.err
-}
-
 func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
-	return w.attempt(ctx, func() error {
+	return w.guard.Do(ctx, func() error {
 		if err := checkColumns(w.plan.Original(), batch); err != nil {
 			return err
 		}
@@ -218,7 +208,7 @@ func (w *writer) endGroup(ctx context.Context) error {
 }
 
 func (w *writer) Flush(ctx context.Context) error {
-	return w.attempt(ctx, func() error {
+	return w.guard.Do(ctx, func() error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
 		}
@@ -231,7 +221,8 @@ func (w *writer) Flush(ctx context.Context) error {
 }
 
 func (w *writer) Finish(ctx context.Context) error {
-	err := w.attempt(ctx, func() error {
+	defer w.guard.Stop(errFinished)
+	return w.guard.Do(ctx, func() error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
 		}
@@ -245,16 +236,10 @@ func (w *writer) Finish(ctx context.Context) error {
 		}
 		return w.output.finish(plan)
 	})
-	if err == nil {
-		w.err = errFinished
-	}
-	return err
 }
 
 func (w *writer) Close() error {
-	if w.err == nil {
-		w.err = errFinished
-	}
+	w.guard.Stop(errFinished)
 	w.queue.Close()
 	w.next.release()
 	for _, lane := range w.lanes {

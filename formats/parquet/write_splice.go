@@ -19,8 +19,8 @@ import (
 // Splice implements [core.Splicer]. It takes a row group that is not small, and is
 // stored as this writer might have stored it.
 func (w *writer) Splice(ctx context.Context, from core.File, rowGroup int) error {
-	if w.err != nil {
-		return w.err
+	if err := w.guard.Err(); err != nil {
+		return err
 	}
 	source, ok := from.(*file)
 	if !ok || w.choices.level != 0 || w.choices.rowGroupSize != 0 || rowGroup < 0 || rowGroup >= len(source.footer.RowGroups) {
@@ -30,7 +30,7 @@ func (w *writer) Splice(ctx context.Context, from core.File, rowGroup int) error
 	if chunks == nil {
 		return errors.ErrUnsupported
 	}
-	return w.attempt(ctx, func() error {
+	return w.guard.Do(ctx, func() error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
 		}
