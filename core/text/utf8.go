@@ -9,6 +9,23 @@ import (
 // ValidUTF8 is [utf8.Valid] for whole buffers.
 func ValidUTF8(text []byte) bool { return validUTF8(text) }
 
+// ValidStrings reports whether each value between the offsets is UTF-8: all of
+// them are together, and none starts within a character.
+func ValidStrings[O int32 | int64](offsets []O, bytes []byte) bool {
+	bytes = bytes[:offsets[len(offsets)-1]]
+	return !CutsRune(offsets, bytes) && ValidUTF8(bytes[offsets[0]:])
+}
+
+// CutsRune reports whether any offset falls within a character.
+func CutsRune[O int32 | int64](offsets []O, bytes []byte) bool {
+	for _, offset := range offsets {
+		if uint(offset) < uint(len(bytes)) && !utf8.RuneStart(bytes[offset]) {
+			return true
+		}
+	}
+	return false
+}
+
 func validUTF8Words(text []byte) bool {
 	for len(text) >= 32 {
 		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])

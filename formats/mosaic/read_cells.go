@@ -99,7 +99,7 @@ func (c *cells) prepareValues() (err error) {
 		}
 	}
 	switch {
-	case c.kind == stringKind && !validStrings(c.offsets.Values, c.bytes):
+	case c.kind == stringKind && !text.ValidStrings(c.offsets.Values, c.bytes):
 		return errNotUTF8
 	case c.encoding == Plain:
 		return nil
@@ -116,18 +116,6 @@ func (c *cells) prepareValues() (err error) {
 		c.longest = max(c.longest, int(lengths[i]))
 	}
 	return nil
-}
-
-// validStrings reports whether each value is UTF-8, which the whole being so
-// does not prove.
-func validStrings(offsets []int32, bytes []byte) bool {
-	bytes = bytes[:offsets[len(offsets)-1]]
-	for _, start := range offsets {
-		if int(start) < len(bytes) && bytes[start]&0xc0 == 0x80 {
-			return false
-		}
-	}
-	return text.ValidUTF8(bytes[offsets[0]:])
 }
 
 // decodeStored fills dst with the values from first on, which are not strings.

@@ -4,6 +4,7 @@ import (
 	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/dict"
+	"github.com/rugo/rugo/core/text"
 )
 
 // Most columns never have more than fewEntries, so changes of value, which matter
@@ -157,7 +158,7 @@ func (s *store) appendStrings(offsets []int32, bytes []byte, work *scratch) erro
 		indexes := work.indexes.Extend(len(chunk) - 1)
 		t := s.table.(*stringTable)
 		done, added := t.insert(indexes, chunk, bytes, s.settings)
-		if _, entries := t.Entries(); s.kind == stringKind && !validStrings(added, entries) {
+		if _, entries := t.Entries(); s.kind == stringKind && !text.ValidStrings(added, entries) {
 			return errNotUTF8
 		}
 		s.plainSize += spelledSize(chunk[:done+1], t.longest)
@@ -165,7 +166,7 @@ func (s *store) appendStrings(offsets []int32, bytes []byte, work *scratch) erro
 		offsets = offsets[done:]
 	}
 	if len(offsets) > 1 {
-		if s.kind == stringKind && !validStrings(offsets, bytes) {
+		if s.kind == stringKind && !text.ValidStrings(offsets, bytes) {
 			return errNotUTF8
 		}
 		spellStrings(&s.plain, offsets, bytes)

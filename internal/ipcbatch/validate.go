@@ -113,23 +113,13 @@ func rises[O int32 | int64](offsets []O) bool {
 	return signs >= 0
 }
 
-func cutsRune[O int32 | int64](bytes []byte, offsets []O) bool {
-	for _, offset := range offsets {
-		if uint(offset) < uint(len(bytes)) && !utf8.RuneStart(bytes[offset]) {
-			return true
-		}
-	}
-	return false
-}
-
 func validateStrings[O int32 | int64](data arrow.ArrayData) error {
 	bytes := data.Buffers()[2].Bytes()
 	offsets, err := validateOffsets[O](data, len(bytes))
 	if err != nil || data.Len() == 0 || !column.StorageType(data.DataType()).(arrow.BinaryDataType).IsUtf8() {
 		return err
 	}
-	end := offsets[data.Len()]
-	if text.ValidUTF8(bytes[offsets[0]:end]) && !cutsRune(bytes[:end], offsets) {
+	if text.ValidStrings(offsets, bytes) {
 		return nil
 	}
 	// Anything may lie under a null.

@@ -9,7 +9,6 @@ package decode
 import (
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -78,17 +77,7 @@ func (v *values) check(isText bool) error {
 	if len(v.bytes) > core.MaxValueBytes && v.longest() > core.MaxValueBytes {
 		return fmt.Errorf("a value of %d bytes is longer than %d: %w", v.longest(), core.MaxValueBytes, core.ErrLimit)
 	}
-	if !isText {
-		return nil
-	}
-	if v.gap == 0 {
-		for _, start := range v.offsets {
-			if int(start) < len(v.bytes) && !utf8.RuneStart(v.bytes[start]) {
-				return errNotUTF8
-			}
-		}
-	}
-	if !text.ValidUTF8(v.bytes) {
+	if isText && (v.gap == 0 && text.CutsRune(v.offsets, v.bytes) || !text.ValidUTF8(v.bytes)) {
 		return errNotUTF8
 	}
 	return nil

@@ -3,7 +3,6 @@ package encode
 import (
 	"encoding/binary"
 	"errors"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -51,7 +50,7 @@ func (b *byteArrays) load(s *Scratch, c cells) (count, size int, err error) {
 		return 0, 0, err
 	}
 	count, size = len(b.offsets)-1, int(b.offsets[len(b.offsets)-1]-b.offsets[0])
-	if b.leaf.isText() && !isText(b.offsets, b.bytes) {
+	if b.leaf.isText() && !text.ValidStrings(b.offsets, b.bytes) {
 		return 0, 0, errNotUTF8
 	}
 	return count, size + count*b.prefix(), nil
@@ -84,18 +83,6 @@ func (b *byteArrays) loadFixed(s *Scratch, c cells) (err error) {
 		b.bytes, err = reverseDecimals(s, b.bytes, width, length)
 	}
 	return err
-}
-
-// isText reports whether each value is valid UTF-8: all of them are together, and
-// none starts within a character.
-func isText(offsets []int32, bytes []byte) bool {
-	bytes = bytes[:offsets[len(offsets)-1]]
-	for _, start := range offsets {
-		if int(start) < len(bytes) && !utf8.RuneStart(bytes[start]) {
-			return false
-		}
-	}
-	return text.ValidUTF8(bytes[offsets[0]:])
 }
 
 func (b *byteArrays) unload() { b.offsets, b.bytes = nil, nil }

@@ -1,6 +1,10 @@
 package encode
 
-import "math"
+import (
+	"math"
+
+	"github.com/rugo/rugo/core/text"
+)
 
 // KeepOrder makes the dictionary of a leaf of byte arrays hold the categories, used
 // or not, and keeps it for the whole chunk. Readers take the order of an ordered
@@ -15,7 +19,7 @@ func (c *Column) KeepOrder(categories [][]byte) error {
 		}
 		offsets = append(offsets, int32(len(bytes)))
 	}
-	if c.leaf.isText() && !isText(offsets, bytes) {
+	if c.leaf.isText() && !text.ValidStrings(offsets, bytes) {
 		return errNotUTF8
 	}
 	of.entries.Insert(make([]uint32, len(categories)), offsets, bytes, math.MaxInt32, math.MaxInt32)
