@@ -2,7 +2,8 @@ package infer
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/rugo/rugo/core/text"
 )
 
 // Column is the evidence of one column's values. The zero value has seen none.
@@ -90,13 +91,9 @@ func (c *Column) first(wanted traits) (witness, bool) {
 
 // excerpt shortens a value for a message.
 func excerpt(cell []byte) string {
-	const longest = 40
-	if len(cell) <= longest {
-		return string(cell)
+	head, clipped := text.Clip(cell)
+	if clipped {
+		return strings.TrimRight(head, " ") + "…"
 	}
-	end := longest
-	for end > 0 && !utf8.RuneStart(cell[end]) {
-		end--
-	}
-	return strings.TrimRight(string(cell[:end]), " ") + "…"
+	return head
 }

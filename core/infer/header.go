@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/text"
 )
 
 // HeadRows is how many rows [FindHeader] can use.
@@ -72,7 +73,7 @@ func FindHeader(rows []Row, mode HeaderMode, keepTitles bool, rules *Rules) Head
 	}
 	if slices.ContainsFunc(rows[:h.Titles], func(r Row) bool { return r.Filled() > 0 }) {
 		h.note(rows[0], "skipped %s above the header on line %d; --skip says where the table starts",
-			plural(h.Titles, "title line"), rows[h.Titles].Line)
+			text.Plural(h.Titles, "title line"), rows[h.Titles].Line)
 	}
 	first, below := rows[h.Titles], rows[h.Titles+1:]
 	if mode == HasHeader || mode == GuessHeader && h.judge(first, below, rules) {
@@ -98,13 +99,6 @@ func (h *Header) Widen(columns int) {
 
 func (h *Header) note(row Row, format string, args ...any) {
 	h.Notes = append(h.Notes, core.Note{Line: row.Line, Message: fmt.Sprintf(format, args...)})
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // judge reports whether the first row is the header.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rugo/rugo/core/text"
 )
 
 // ErrCutOff is JSON text that ends inside a value.
@@ -60,24 +62,16 @@ func (s *scanner) expected(at int, what string) int {
 	return s.malformed(at, 1, "expected %s, found %q%s", what, found, hint)
 }
 
-// excerpt shortens a value for a message.
+// excerpt shortens a value for a message, and puts it on one line.
 func excerpt(value []byte) string {
-	const longest = 40
-	if len(value) <= longest {
-		return printable(value)
+	head, clipped := text.Clip(value)
+	if clipped {
+		head += "..."
 	}
-	end := longest
-	for end > 0 && !utf8.RuneStart(value[end]) {
-		end--
-	}
-	return printable(value[:end]) + "..."
-}
-
-func printable(value []byte) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, string(value))
+	}, head)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -56,7 +57,7 @@ func (s *scanner) lineAt(place int) int64 {
 	if place < s.counted {
 		s.counted, s.countedLine = s.from, s.firstLine
 	}
-	s.countedLine += countLines(s.text[s.counted:place])
+	s.countedLine += source.CountLines(s.text[s.counted:place])
 	s.counted = place
 	return s.countedLine
 }
@@ -131,7 +132,7 @@ func (s *scanner) refuseRows(judge func(index int, r row) (fault, bool)) {
 func (s *scanner) finishBlock() error {
 	all := s.text[s.from:s.at]
 	if s.hasBreaks {
-		s.lines = countLines(all)
+		s.lines = source.CountLines(all)
 	}
 	s.hasQuotes = bytes.IndexByte(all, s.quote) >= 0
 	if s.nonASCII && !s.unchecked && !text.ValidUTF8(all) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -29,7 +30,7 @@ func encodingFault(row []byte) (fault, bool) {
 		valid++
 	}
 	return fault{
-		line:   countLines(row[:valid]),
+		line:   source.CountLines(row[:valid]),
 		reason: fmt.Errorf("byte 0x%02X is not UTF-8", row[valid]),
 		advice: "name the file's encoding, as in --encoding windows-1252",
 	}, true
@@ -41,7 +42,7 @@ func (l *layout) widthFault(fields int, row []byte) fault {
 	if l.mostFields < l.headerFields || !l.hasHeader {
 		has, wanted = "the rows above have", l.mostFields
 	}
-	count := plural(int64(fields), "field")
+	count := text.Plural(fields, "field")
 	if fields > core.MaxColumns {
 		count = fmt.Sprintf("over %d fields", core.MaxColumns)
 	}
@@ -93,11 +94,4 @@ func (f fault) asError() error {
 		err = fmt.Errorf("%w; %s", err, f.advice)
 	}
 	return &core.DataError{Line: f.line, Column: f.column, Err: err}
-}
-
-func plural(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/core/source"
 )
 
 const (
@@ -30,7 +31,7 @@ func peek(src core.Source, offset int64, atLeast int) ([]byte, error) {
 			return nil, err
 		}
 		text = text[:n]
-		if n == size && size < headBytes && countLines(text) < sniffRows/2 {
+		if n == size && size < headBytes && source.CountLines(text) < sniffRows/2 {
 			continue
 		}
 		// A last CR may be half of a line end.
@@ -125,7 +126,7 @@ func (h *head) take(s *scanner) {
 	text := slices.Clone(s.text[:s.at])
 	for i, r := range s.rows.Values {
 		start, end := s.extent(r)
-		line, inner := s.rowLine(i), countLines(text[start:end])
+		line, inner := s.rowLine(i), source.CountLines(text[start:end])
 		h.rows = append(h.rows, infer.Row{Line: line, Cells: s.values(text, s.separators.Values[r.first:][:r.fields+1])})
 		h.starts = append(h.starts, place{s.offset + int64(start), line})
 		h.ends = append(h.ends, place{s.offset + int64(afterLineEnd(text, end)), line + inner + 1})

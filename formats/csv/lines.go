@@ -41,20 +41,6 @@ func indexLineEnd(text []byte) int {
 	return -1
 }
 
-// countLines counts line ends as an editor does.
-func countLines(text []byte) int64 {
-	lines := bytes.Count(text, []byte{'\n'})
-	for {
-		cr := bytes.IndexByte(text, '\r')
-		if cr < 0 {
-			return int64(lines)
-		}
-		if text = text[cr+1:]; len(text) == 0 || text[0] != '\n' {
-			lines++
-		}
-	}
-}
-
 // skipLines moves on by lines, whatever quotes they hold.
 func skipLines(src core.Source, from place, lines int) (place, error) {
 	if lines <= 0 {

@@ -95,7 +95,7 @@ func (f *file) findDialect(s settings) (matched bool, err error) {
 		return false, err
 	}
 	pass := func(length int) {
-		f.start = place{f.start.offset + int64(length), f.start.line + countLines(text[:length])}
+		f.start = place{f.start.offset + int64(length), f.start.line + source.CountLines(text[:length])}
 		text = text[length:]
 	}
 	if schema != nil && s.header != infer.NoHeader {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/text"
 )
 
 // remarks are what a scan has met that deserves a note. A line is the first of
@@ -38,7 +39,7 @@ func (r *remarks) notes() (notes []core.Note) {
 	}
 	add(r.verbatimLine, "a field starts with a quote but is not properly quoted, and any such is kept as it stands; --quote and --escape say how quotes are read")
 	add(r.joinedLine, "quotes join lines that each look like a row; --quote none reads quotes as data")
-	add(r.paddingLine, fmt.Sprintf("dropped %s of bare delimiters at the end; --schema keeps such rows as nulls", plural(r.paddingRows, "row")))
+	add(r.paddingLine, fmt.Sprintf("dropped %s of bare delimiters at the end; --schema keeps such rows as nulls", text.Plural(r.paddingRows, "row")))
 	return notes
 }
 

@@ -1,13 +1,13 @@
 package jsonl
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/core/source"
 )
 
 // fault is an error whose place is still an offset. Lines are counted only when
@@ -64,14 +64,11 @@ func (c *lineCounter) lineAt(offset int64) (int64, error) {
 		if err := core.ReadFull(c.src, piece, c.offset); err != nil {
 			return 0, err
 		}
-		breaks := bytes.Count(piece, []byte("\n"))
-		if returns := bytes.Count(piece, []byte("\r")); returns > 0 {
-			breaks += returns - bytes.Count(piece, []byte("\r\n"))
-		}
+		breaks := source.CountLines(piece)
 		if c.afterCR && piece[0] == '\n' {
 			breaks--
 		}
-		c.offset, c.breaks, c.afterCR = c.offset+int64(size), c.breaks+int64(breaks), piece[size-1] == '\r'
+		c.offset, c.breaks, c.afterCR = c.offset+int64(size), c.breaks+breaks, piece[size-1] == '\r'
 	}
 	return c.breaks + 1, nil
 }
