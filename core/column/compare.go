@@ -41,7 +41,7 @@ func NewComparer(a, b arrow.Array) (Comparer, error) {
 	}
 	switch a := a.(type) {
 	case *array.Boolean:
-		return valueComparer(a, b, func(x, y bool) int { return rank(x) - rank(y) }), nil
+		return valueComparer(a, b, func(x, y bool) int { return OneIf(x) - OneIf(y) }), nil
 	case *array.Decimal128:
 		return valueComparer(a, b, decimal128.Num.Cmp), nil
 	case *array.Decimal256:
@@ -101,14 +101,7 @@ func orderedComparer[T cmp.Ordered](a, b arrow.Array) Comparer {
 
 // order has no branch to mispredict.
 func order[T cmp.Ordered](x, y T) Order {
-	return Order(int(Unordered) - 3*rank(x < y) - 2*rank(x == y) - rank(x > y))
-}
-
-func rank(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+	return Order(int(Unordered) - 3*OneIf(x < y) - 2*OneIf(x == y) - OneIf(x > y))
 }
 
 type valuer[T any] interface{ Value(row int) T }

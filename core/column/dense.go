@@ -24,8 +24,7 @@ func Dense[T any](scratch *Vec[T], values []T, validity Validity) []T {
 	if validity.Bits == nil {
 		return values
 	}
-	scratch.Reset()
-	dense, kept := scratch.Extend(len(values)), 0
+	dense, kept := scratch.Reuse(len(values)), 0
 	for row := 0; row < len(values); row += 64 {
 		block := values[row:min(row+64, len(values))]
 		for word := validity.Word(row, len(block)); word != 0; word &= word - 1 {
@@ -43,8 +42,7 @@ func DenseStrings(scratchOffsets *Vec[int32], scratchBytes *Vec[byte], offsets [
 		return offsets, bytes
 	}
 	rows := len(offsets) - 1
-	scratchOffsets.Reset()
-	dense, kept := scratchOffsets.Extend(rows+1), 0
+	dense, kept := scratchOffsets.Reuse(rows+1), 0
 	dense[0] = offsets[0]
 	for row := 0; row < rows; row += 64 {
 		for word := validity.Word(row, min(64, rows-row)); word != 0; word &= word - 1 {

@@ -48,3 +48,16 @@ func ListLike(t arrow.DataType, item arrow.Field) arrow.DataType {
 	}
 	return arrow.ListOfField(item)
 }
+
+// MaxDigits is the greatest precision of a width of decimal.
+func MaxDigits(id arrow.Type) int32 {
+	switch id {
+	case arrow.DECIMAL32:
+		return 9
+	case arrow.DECIMAL64:
+		return 18
+	case arrow.DECIMAL128:
+		return 38
+	}
+	return 76
+}

@@ -64,6 +64,12 @@ func (v *Vec[T]) Append(values ...T) {
 // Reset empties the Vec and keeps its memory.
 func (v *Vec[T]) Reset() { v.Values = v.Values[:0] }
 
+// Reuse empties the Vec and returns n values of it, to be filled.
+func (v *Vec[T]) Reuse(n int) []T {
+	v.Reset()
+	return v.Extend(n)
+}
+
 // Finish hands the values over as a buffer, and leaves the Vec empty.
 func (v *Vec[T]) Finish() *memory.Buffer {
 	if v.memory == nil {

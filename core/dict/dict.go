@@ -24,8 +24,7 @@ const (
 type table struct{ column.Vec[uint32] }
 
 func (t *table) resize(slots int) []uint32 {
-	t.Reset()
-	clear(t.Extend(slots))
+	clear(t.Reuse(slots))
 	return t.Values
 }
 

@@ -1,6 +1,10 @@
 package jsonvalue
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/rugo/rugo/core/column"
+)
 
 // Extent finds where an object ends, from its brackets and quotes alone and in
 // text that may come in pieces. The zero value expects the opening brace.
@@ -32,7 +36,7 @@ func (e *Extent) Feed(piece []byte) (int, bool) {
 				return p + 1, true
 			}
 		case c > ' ':
-			e.depth += oneIf(c == '{' || c == '[')
+			e.depth += column.OneIf(c == '{' || c == '[')
 			e.inString, e.last = c == '"', c
 		}
 	}

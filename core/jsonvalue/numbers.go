@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/text"
 )
 
@@ -22,9 +23,9 @@ func digitRun(w uint64) (value uint64, count int) {
 // These are nearly all.
 func (w *walker) number(n *node, start, row int) int {
 	src := w.text
-	negative := oneIf(src[start] == '-')
+	negative := column.OneIf(src[start] == '-')
 	p := start + negative
-	zero := oneIf(src[p] == '0')
+	zero := column.OneIf(src[p] == '0')
 	mantissa, whole := digitRun(load(src, p))
 	if whole == 8 {
 		mantissa, whole = moreDigits(src, p, mantissa)

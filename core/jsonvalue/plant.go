@@ -102,12 +102,4 @@ func storageOf(t arrow.DataType) arrow.DataType {
 	return t
 }
 
-func holdsJSON(t arrow.DataType) bool {
-	switch t := t.(type) {
-	case *arrow.DictionaryType:
-		return holdsJSON(t.ValueType)
-	case *arrow.RunEndEncodedType:
-		return holdsJSON(t.Encoded())
-	}
-	return core.TypeKey(t) == core.JSONKey
-}
+func holdsJSON(t arrow.DataType) bool { return core.TypeKey(column.ResolvedType(t)) == core.JSONKey }

@@ -165,7 +165,7 @@ func (s *store) addText(row int, content []byte) bool {
 	if s.form == asBool {
 		value, ok := text.ParseBool(content)
 		if ok {
-			s.addBool(row, byte(oneIf(value)))
+			s.addBool(row, byte(column.OneIf(value)))
 		}
 		return ok
 	}

@@ -98,7 +98,7 @@ func (w *walker) value(n *node, p, row, depth int) int {
 func (w *walker) boolean(n *node, p, row int) int {
 	// No branch depends on the value, which the processor cannot predict.
 	const trueWord, falseWord = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24, 'a' | 'l'<<8 | 's'<<16 | 'e'<<24
-	isFalse := oneIf(w.text[p] == 'f')
+	isFalse := column.OneIf(w.text[p] == 'f')
 	if uint32(load(w.text, p+isFalse)) != uint32(trueWord+isFalse*(falseWord-trueWord)) {
 		return w.skip(p, 0)
 	}
@@ -114,13 +114,6 @@ func (w *walker) boolean(n *node, p, row int) int {
 		return end
 	}
 	return w.keep(n, p, end, row)
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func (w *walker) nestedObject(n *node, p, row, depth int) int {

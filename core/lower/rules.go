@@ -218,7 +218,7 @@ func (r rules) nextDecimal(t arrow.DecimalType) arrow.DataType {
 // decimalOf returns nil if the width has too few digits.
 func decimalOf(id arrow.Type, precision, scale int32) arrow.DataType {
 	switch {
-	case precision > ipcmeta.MaxDigits(id):
+	case precision > column.MaxDigits(id):
 		return nil
 	case id == arrow.DECIMAL32:
 		return &arrow.Decimal32Type{Precision: precision, Scale: scale}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core/column"
 )
 
 func (b *Builder) numberStore(t arrow.DataType) store {
@@ -67,15 +69,12 @@ func newIntegers[T, Wide integer](b *Builder, convert func(Number, []byte) (Wide
 func newDecimals[T any](b *Builder, t arrow.DataType, narrow func([4]uint64) T) store {
 	decimal := t.(arrow.DecimalType)
 	// A type from a file may claim more digits than its width holds.
-	precision, scale := min(decimal.GetPrecision(), decimalDigits(decimal.BitWidth())), decimal.GetScale()
+	precision, scale := min(decimal.GetPrecision(), column.MaxDigits(decimal.ID())), decimal.GetScale()
 	return newNumbers(b, func(n Number, text []byte) (T, bool) {
 		words, ok := n.Decimal(text, precision, scale)
 		return narrow(words), ok
 	})
 }
-
-// decimalDigits is the most digits that a decimal of so many bits always holds.
-func decimalDigits(width int) int32 { return int32((width - 1) * 301 / 1000) }
 
 func (b *Builder) temporalStore(t arrow.DataType) store {
 	switch t := t.(type) {

@@ -142,8 +142,7 @@ func (c *cells) rank(cell int) int {
 func (c *cells) indexes(first, n int, work *scratch) []uint32 {
 	// Every eighth index starts on a byte.
 	skip, width := first%8, bitpack.IndexWidth(c.entries)
-	work.indexes.Reset()
-	indexes := work.indexes.Extend(skip + n)
+	indexes := work.indexes.Reuse(skip + n)
 	bitpack.Unpack(indexes, c.data[first/8*width:], width)
 	return indexes[skip:]
 }

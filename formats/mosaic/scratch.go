@@ -42,6 +42,5 @@ func (s *scratch) release() {
 // room empties v and returns n values' worth of it.
 func room[T any](v *column.Vec[byte], n int) []T {
 	var one [1]T
-	v.Reset()
-	return column.Cast[T](v.Extend(n * len(column.Cast[byte](one[:]))))
+	return column.Cast[T](v.Reuse(n * len(column.Cast[byte](one[:]))))
 }

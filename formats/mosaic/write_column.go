@@ -140,8 +140,7 @@ func (e *encoder) appendShortDecimals(values []int128, work *scratch) error {
 }
 
 func (e *encoder) appendLongDecimals(values []int128, work *scratch) error {
-	work.offsets.Reset()
-	offsets, bytes := work.offsets.Extend(len(values)+1), room[byte](&work.widened, 16*len(values))[:0]
+	offsets, bytes := work.offsets.Reuse(len(values)+1), room[byte](&work.widened, 16*len(values))[:0]
 	offsets[0] = 0
 	for i, value := range values {
 		bytes = appendLongDecimal(bytes, value)

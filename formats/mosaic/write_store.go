@@ -139,8 +139,7 @@ func appendNumbers[T dict.Number](s *store, values []T, work *scratch) {
 	s.warm(len(values))
 	for len(values) > 0 && s.table != nil {
 		chunk := values[:min(len(values), chunkValues)]
-		work.indexes.Reset()
-		indexes := work.indexes.Extend(len(chunk))
+		indexes := work.indexes.Reuse(len(chunk))
 		done := s.table.(*numberTable[T]).Insert(indexes, chunk, s.settings.dictionaryEntries)
 		s.record(indexes[:done], len(chunk), work)
 		values = values[done:]
@@ -154,8 +153,7 @@ func (s *store) appendStrings(offsets []int32, bytes []byte, work *scratch) erro
 	s.warm(len(offsets))
 	for len(offsets) > 1 && s.table != nil {
 		chunk := offsets[:min(len(offsets), chunkValues+1)]
-		work.indexes.Reset()
-		indexes := work.indexes.Extend(len(chunk) - 1)
+		indexes := work.indexes.Reuse(len(chunk) - 1)
 		t := s.table.(*stringTable)
 		done, added := t.insert(indexes, chunk, bytes, s.settings)
 		if _, entries := t.Entries(); s.kind == stringKind && !text.ValidStrings(added, entries) {

@@ -181,7 +181,7 @@ func checkType(t arrow.DataType, depth int) error {
 	case *arrow.MapType:
 		return cmp.Or(checkType(t.KeyType(), depth+1), checkType(t.ItemType(), depth+1))
 	case arrow.DecimalType:
-		valid = t.GetPrecision() >= 1 && t.GetPrecision() <= MaxDigits(t.ID()) && t.GetScale() >= -128 && t.GetScale() <= 127
+		valid = t.GetPrecision() >= 1 && t.GetPrecision() <= column.MaxDigits(t.ID()) && t.GetScale() >= -128 && t.GetScale() <= 127
 	case *arrow.FixedSizeBinaryType:
 		valid = t.ByteWidth >= 0 && t.ByteWidth <= core.MaxValueBytes
 	case *arrow.FixedSizeListType:
@@ -200,17 +200,4 @@ func checkType(t arrow.DataType, depth int) error {
 		}
 	}
 	return nil
-}
-
-// MaxDigits is the greatest precision of a width of decimal.
-func MaxDigits(id arrow.Type) int32 {
-	switch id {
-	case arrow.DECIMAL32:
-		return 9
-	case arrow.DECIMAL64:
-		return 18
-	case arrow.DECIMAL128:
-		return 38
-	}
-	return 76
 }

@@ -41,7 +41,7 @@ func atLeast(allocator memory.Allocator, levels []byte, least uint8) *bitmap {
 			levels = levels[64:]
 		} else {
 			for at, level := range levels {
-				word |= uint64(one(level >= least)) << at
+				word |= uint64(column.OneIf(level >= least)) << at
 			}
 		}
 		words[i] = word

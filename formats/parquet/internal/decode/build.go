@@ -63,7 +63,7 @@ func (b *builder) load(leaf int) {
 	for _, part := range parts {
 		s := part.Segment
 		if s.count == s.Entries {
-			fill(b.definitions.Extend(part.To-part.From), s.column.Defined)
+			column.Fill(b.definitions.Extend(part.To-part.From), s.column.Defined)
 		} else {
 			b.definitions.Append(s.definitions.Values[part.From:part.To]...)
 		}
@@ -95,7 +95,7 @@ func keepSlots(dst, definitions, repetitions []byte, node tree.Levels) []byte {
 	kept := 0
 	for i, repetition := range repetitions[:len(definitions)] {
 		dst[kept] = definitions[i]
-		kept += one(definitions[i] >= node.Present) & one(repetition <= node.Repeats)
+		kept += column.OneIf(definitions[i] >= node.Present) & column.OneIf(repetition <= node.Repeats)
 	}
 	return dst[:kept]
 }
@@ -167,8 +167,8 @@ func findOffsets[O offset](offsets []O, definitions, repetitions []byte, list, e
 	for i, repetition := range repetitions[:len(definitions)] {
 		definition := definitions[i]
 		offsets[slot] = O(elements)
-		slot += one(definition >= list.Present) & one(repetition <= list.Repeats)
-		elements += one(definition >= element.Present) & one(repetition <= element.Repeats)
+		slot += column.OneIf(definition >= list.Present) & column.OneIf(repetition <= list.Repeats)
+		elements += column.OneIf(definition >= element.Present) & column.OneIf(repetition <= element.Repeats)
 	}
 	offsets[slot] = O(elements)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/rugo/rugo/core/bitpack"
+	"github.com/rugo/rugo/core/column"
 )
 
 // hybrid reads the encoding that mixes repeated values with bit-packed runs.
@@ -69,7 +70,7 @@ func readHybrid[T byte | uint32](h *hybrid, dst []T, unpack func([]T, []byte, in
 		}
 		run := dst[:min(len(dst), h.left)]
 		if h.packed == nil {
-			fill(run, T(h.value))
+			column.Fill(run, T(h.value))
 		} else {
 			unpackFrom(run, h.packed, h.taken, h.width, unpack)
 			h.taken += len(run)
@@ -81,16 +82,6 @@ func readHybrid[T byte | uint32](h *hybrid, dst []T, unpack func([]T, []byte, in
 
 func (h *hybrid) readBytes(dst []byte) error     { return readHybrid(h, dst, unpackBytes) }
 func (h *hybrid) readIndexes(dst []uint32) error { return readHybrid(h, dst, bitpack.Unpack[uint32]) }
-
-func fill[T any](dst []T, value T) {
-	head := dst[:min(len(dst), 32)]
-	for i := range head {
-		head[i] = value
-	}
-	for done := len(head); done < len(dst); done *= 2 {
-		copy(dst[done:], dst[:done])
-	}
-}
 
 // unpackFrom unpacks the values after the first skip. Only each eighth value is
 // sure to start on a byte.

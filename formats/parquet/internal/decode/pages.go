@@ -89,8 +89,7 @@ func (p *Pages) readHeader(header *meta.PageHeader, limit int64) error {
 		if !errors.Is(err, io.ErrUnexpectedEOF) || wanted <= int64(len(p.ahead)) {
 			return fmt.Errorf("damaged page header: %w", err)
 		}
-		p.buffer.Reset()
-		p.ahead = p.buffer.Extend(int(wanted))
+		p.ahead = p.buffer.Reuse(int(wanted))
 		if err := core.ReadFull(p.file.Source, p.ahead, p.at); err != nil {
 			return err
 		}

@@ -88,18 +88,10 @@ func (s *Segment) readLevels(repetitions, definitions *hybrid) error {
 	starts, row := s.rowStarts.Extend(s.Rows+1), 0
 	for i, level := range s.repetitions.Values {
 		starts[row] = int32(i)
-		row += one(level == 0)
+		row += column.OneIf(level == 0)
 	}
 	starts[row] = int32(s.Entries)
 	return nil
-}
-
-// one compiles to no branch.
-func one(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func (s *Segment) readLevel(dst *column.Vec[byte], src *hybrid, highest uint8) error {

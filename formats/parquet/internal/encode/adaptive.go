@@ -121,7 +121,7 @@ func (a *adaptive) addIndexes(s *Scratch, from, to int) int {
 	for stop <= a.chunk.indexed {
 		stop *= 2
 	}
-	indexes := room(&s.indexes, min(to-from, stop-a.chunk.indexed))
+	indexes := s.indexes.Reuse(min(to-from, stop-a.chunk.indexed))
 	done := a.index(indexes, from, a.settings.DictionaryBytes)
 	entries := a.appendIndexes(s, indexes[:done])
 	a.chunk.indexed += done

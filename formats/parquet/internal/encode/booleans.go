@@ -30,7 +30,7 @@ func (b *booleans) add(s *Scratch, c cells, _ int) (int, error) {
 		b.page.appendBits(values, c.len())
 		return c.len(), nil
 	}
-	dense := room(&s.indexes, c.len())[:0]
+	dense := s.indexes.Reuse(c.len())[:0]
 	for row := 0; row < c.len(); row += 64 {
 		count := min(64, c.len()-row)
 		word := values.Word(row, count)

@@ -75,7 +75,7 @@ func (b *byteArrays) loadFixed(s *Scratch, c cells) (err error) {
 		return tooLarge()
 	}
 	b.bytes = denseFixed(s, c, width)
-	b.offsets = room(&s.offsets, len(b.bytes)/width+1)
+	b.offsets = s.offsets.Reuse(len(b.bytes)/width + 1)
 	for i := range b.offsets {
 		b.offsets[i] = int32(i * length)
 	}

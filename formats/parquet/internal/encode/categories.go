@@ -29,7 +29,7 @@ func (c *Column) KeepOrder(categories [][]byte) error {
 
 // addOrdered looks up the current values, which are all categories.
 func (a *adaptive) addOrdered(s *Scratch, count int) {
-	indexes := room(&s.indexes, count)
+	indexes := s.indexes.Reuse(count)
 	if count > 0 {
 		of := a.kind.(*byteArrays)
 		of.bounds.observe(of.offsets, of.bytes)

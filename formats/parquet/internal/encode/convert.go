@@ -26,7 +26,7 @@ func offsetsOf(s *Scratch, c cells) (offsets []int32, base int, err error) {
 	if large[c.len()]-first > largestPage {
 		return nil, 0, tooLarge()
 	}
-	offsets = room(&s.narrowed, len(large))[:len(large)]
+	offsets = s.narrowed.Reuse(len(large))[:len(large)]
 	for i, offset := range large {
 		offsets[i] = int32(offset - first)
 	}
@@ -45,7 +45,7 @@ func denseFixed(s *Scratch, c cells, width int) []byte {
 	case 8:
 		return column.Cast[byte](column.Dense(&s.dense64, column.Cast[uint64](values), c.live))
 	}
-	dense := room(&s.dense, len(values))[:0]
+	dense := s.dense.Reuse(len(values))[:0]
 	for row := 0; row < c.len(); row += 64 {
 		for live := c.live.Word(row, min(64, c.len()-row)); live != 0; live &= live - 1 {
 			dense = append(dense, values[(row+bits.TrailingZeros64(live))*width:][:width]...)
@@ -55,7 +55,7 @@ func denseFixed(s *Scratch, c cells, width int) []byte {
 }
 
 func widen[B dict.Number, Small int8 | uint8 | int16 | uint16](s *Scratch, values []Small) []B {
-	wide := column.Cast[B](room(&s.converted, 8*len(values)))[:len(values)]
+	wide := column.Cast[B](s.converted.Reuse(8 * len(values)))[:len(values)]
 	for i, value := range values {
 		wide[i] = B(value)
 	}
@@ -66,7 +66,7 @@ func widen[B dict.Number, Small int8 | uint8 | int16 | uint16](s *Scratch, value
 // repeat its sign.
 func narrowDecimals[B dict.Number](s *Scratch, decimals []byte, width, wordWidth int) ([]B, error) {
 	words, stride := column.Cast[B](decimals), width/wordWidth
-	narrow := column.Cast[B](room(&s.converted, len(decimals)/stride))
+	narrow := column.Cast[B](s.converted.Reuse(len(decimals) / stride))
 	var lost B
 	for i := range narrow {
 		narrow[i] = words[i*stride]
@@ -84,7 +84,7 @@ func narrowDecimals[B dict.Number](s *Scratch, decimals []byte, width, wordWidth
 // reverseDecimals spells each decimal big-endian, in length bytes.
 func reverseDecimals(s *Scratch, decimals []byte, width, length int) ([]byte, error) {
 	count := len(decimals) / width
-	reversed := room(&s.converted, count*length)
+	reversed := s.converted.Reuse(count * length)
 	var lost byte
 	for i := range count {
 		from, to := decimals[i*width:][:width], reversed[i*length:][:length]

@@ -56,7 +56,7 @@ func (p *packed) appendBits(bitmap column.Validity, count int) {
 
 // unpack is valid until the scratch is next used for it.
 func (p *packed) unpack(s *Scratch) []uint32 {
-	values := room(&s.unpacked, p.count)
+	values := s.unpacked.Reuse(p.count)
 	bitpack.Unpack(values, p.bytes.Values[:cap(p.bytes.Values)], p.width)
 	return values
 }
@@ -147,7 +147,7 @@ func newLevels(bytes column.Vec[byte], highest uint32) levels {
 }
 
 func (l *levels) packCounted(s *Scratch) {
-	l.append(fill(room(&s.unpacked, l.counted), l.highest))
+	l.append(repeat(&s.unpacked, l.counted, l.highest))
 	l.counted = 0
 }
 

@@ -50,18 +50,8 @@ func (s *Scratch) Release() {
 	s.levels.Release()
 }
 
-// room empties a Vec and returns n values of it, to be filled.
-func room[T any](vec *column.Vec[T], n int) []T {
-	vec.Reset()
-	return vec.Extend(n)
-}
-
-func fill[T any](values []T, value T) []T {
-	if len(values) > 0 {
-		values[0] = value
-	}
-	for done := 1; done < len(values); done *= 2 {
-		copy(values[done:], values[:done])
-	}
-	return values
+// repeat returns a level n times over, in a Vec's memory.
+func repeat(vec *column.Vec[uint32], n int, level uint32) []uint32 {
+	column.Fill(vec.Reuse(n), level)
+	return vec.Values
 }

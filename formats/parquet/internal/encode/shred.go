@@ -80,7 +80,7 @@ func (s *shredder) passNulls(nullable bool) error {
 
 func (s *shredder) validity() column.Validity {
 	if s.data.DataType().ID() == arrow.NULL {
-		none := room(&s.scratch.dense, s.len()/8+1)
+		none := s.scratch.dense.Reuse(s.len()/8 + 1)
 		clear(none)
 		return column.Validity{Bits: none}
 	}
@@ -108,7 +108,7 @@ func (s *shredder) hasLiveNull(valid column.Validity) bool {
 
 func (s *shredder) endNullSlots(valid column.Validity) {
 	if s.def == nil {
-		s.def = fill(room(&s.scratch.def[s.depth%2], s.slots), s.leaf.maxDef)
+		s.def = repeat(&s.scratch.def[s.depth%2], s.slots, s.leaf.maxDef)
 		for row := 0; row < s.slots; row += 64 {
 			count := min(64, s.slots-row)
 			for nulls := ^valid.Word(row, count) & (1<<count - 1); nulls != 0; nulls &= nulls - 1 {
@@ -138,7 +138,7 @@ func (s *shredder) narrow(valid column.Validity) {
 		s.live = valid
 		return
 	}
-	words := room(&s.scratch.live[s.depth%2], (s.len()+63)/64)
+	words := s.scratch.live[s.depth%2].Reuse((s.len() + 63) / 64)
 	for i := range words {
 		count := min(64, s.len()-64*i)
 		words[i] = s.liveWord(64*i, count) & valid.Word(64*i, count)
@@ -154,8 +154,8 @@ func (s *shredder) enterList() error {
 	}
 	items := cells{data: s.data.Children()[0], from: base + int(offsets[0]), to: base + int(offsets[s.len()])}
 	s.depth++
-	def := fill(room(&s.scratch.def[s.depth%2], s.slots+items.len()), s.leaf.maxDef)
-	rep := fill(room(&s.scratch.rep[s.depth%2], len(def)), s.depth)
+	def := repeat(&s.scratch.def[s.depth%2], s.slots+items.len(), s.leaf.maxDef)
+	rep := repeat(&s.scratch.rep[s.depth%2], len(def), s.depth)
 	slots, liveItems := s.spreadSlots(def, rep, offsets)
 	s.def, s.rep, s.slots = def[:slots], rep[:slots], slots
 	if liveItems < items.len() {
@@ -196,7 +196,7 @@ func (s *shredder) spreadSlots(def, rep []uint32, offsets []int32) (slots, liveI
 
 // itemsOfLiveLists is needed because Arrow lets a null list span items.
 func (s *shredder) itemsOfLiveLists(offsets []int32) column.Validity {
-	live := column.Cast[byte](room(&s.scratch.live[s.depth%2], int(offsets[s.len()]-offsets[0])/64+1))
+	live := column.Cast[byte](s.scratch.live[s.depth%2].Reuse(int(offsets[s.len()]-offsets[0])/64 + 1))
 	clear(live)
 	for row := range s.len() {
 		if !s.live.IsNull(row) {
