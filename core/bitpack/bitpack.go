@@ -26,6 +26,22 @@ func Pack[T Word](dst []byte, src []T, width int) {
 	}
 }
 
+// PackAfter is [Pack] for a dst that holds count values already, and is long
+// enough for those of src as well.
+func PackAfter[T Word](dst []byte, count int, src []T, width int) {
+	// Packing starts on a byte, as each group of eight does, so a group that was
+	// left open is packed again.
+	if open := count % 8; open > 0 {
+		var group [8]T
+		start := dst[count/8*width:]
+		Unpack(group[:open], start[:cap(start)], width)
+		added := copy(group[open:], src)
+		Pack(start, group[:open+added], width)
+		count, src = count+added, src[added:]
+	}
+	Pack(dst[count/8*width:], src, width)
+}
+
 // The kernels load this many bytes beyond the last value.
 const padding = bitpack.PaddingInt64
 

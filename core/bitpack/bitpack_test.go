@@ -70,3 +70,22 @@ func BenchmarkPack(b *testing.B) {
 		})
 	}
 }
+
+func TestPackingInTwoPartsGivesTheSameBytes(t *testing.T) {
+	for width := range 33 {
+		values := make([]uint32, 21)
+		for i := range values {
+			values[i] = uint32(i+1) * 0x9e3779b9 >> (32 - width)
+		}
+		want := make([]byte, Size(len(values), width))
+		Pack(want, values, width)
+		for cut := range len(values) + 1 {
+			got := slices.Repeat([]byte{0xff}, len(want))
+			PackAfter(got, 0, values[:cut], width)
+			PackAfter(got, cut, values[cut:], width)
+			if !slices.Equal(got, want) {
+				t.Fatalf("width %d, cut at %d: got %x, want %x", width, cut, got, want)
+			}
+		}
+	}
+}

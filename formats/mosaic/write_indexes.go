@@ -44,23 +44,8 @@ func (p *packedIndexes) append(indexes []uint32, entries int, work *scratch) {
 }
 
 func (b *indexBlock) append(indexes []uint32) {
-	if loose := b.count % 8; loose > 0 {
-		var eight [8]uint32
-		b.count -= loose
-		bitpack.Unpack(eight[:loose], b.packed.Values[b.count/8*b.width:], b.width)
-		taken := copy(eight[loose:], indexes)
-		b.pack(eight[:loose+taken])
-		indexes = indexes[taken:]
-	}
-	if len(indexes) > 0 {
-		b.pack(indexes)
-	}
-}
-
-// pack needs the count to be a multiple of 8.
-func (b *indexBlock) pack(indexes []uint32) {
-	b.packed.Values = b.packed.Values[:b.count/8*b.width]
-	bitpack.Pack(b.packed.Extend(bitpack.Size(len(indexes), b.width)), indexes, b.width)
+	b.packed.Extend(bitpack.Size(b.count+len(indexes), b.width) - len(b.packed.Values))
+	bitpack.PackAfter(b.packed.Values, b.count, indexes, b.width)
 	b.count += len(indexes)
 }
 
@@ -76,7 +61,7 @@ func (b *indexBlock) widen(width, room int, work *scratch) {
 	b.packed.Reset()
 	b.packed.Reserve(bitpack.Size(room, width))
 	b.count, b.width = 0, width
-	b.pack(indexes)
+	b.append(indexes)
 }
 
 func (p *packedIndexes) countChanges(indexes []uint32) {

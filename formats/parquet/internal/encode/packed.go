@@ -31,17 +31,7 @@ func (p *packed) append(values []uint32) {
 		return
 	}
 	p.grow(len(values))
-	// Packing starts on a byte, as each group of eight does, so a group that was
-	// left open is packed again.
-	if open := p.count % 8; open > 0 {
-		var group [8]uint32
-		start := p.bytes.Values[p.count/8*p.width:]
-		bitpack.Unpack(group[:open], start[:cap(start)], p.width)
-		added := copy(group[open:], values)
-		bitpack.Pack(start, group[:open+added], p.width)
-		p.count, values = p.count+added, values[added:]
-	}
-	bitpack.Pack(p.bytes.Values[p.count/8*p.width:], values, p.width)
+	bitpack.PackAfter(p.bytes.Values, p.count, values, p.width)
 	p.count += len(values)
 }
 
