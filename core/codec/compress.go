@@ -17,14 +17,14 @@ import (
 // Settings choose a way of compressing.
 type Settings struct {
 	Codec Codec
-	// Level is from 1 to the codec's MaxLevel, or 0 for its default.
+	// Level is from 1 to the codec's maxLevel, or 0 for its default.
 	Level int
 	// Checksum adds one to each zstd frame.
 	Checksum bool
 }
 
-// MaxLevel is the codec's slowest level, and 0 if it has no levels.
-func (c Codec) MaxLevel() int {
+// maxLevel is the codec's slowest level, and 0 if it has no levels.
+func (c Codec) maxLevel() int {
 	switch c {
 	case Zstd:
 		return 22
@@ -51,10 +51,10 @@ func NewCompressor(settings Settings) (*Compressor, error) {
 	switch c, level := settings.Codec, settings.Level; {
 	case !c.Known() || c == HadoopLZ4:
 		return nil, fmt.Errorf("writing %s compression: %w", c, errors.ErrUnsupported)
-	case level != 0 && c.MaxLevel() == 0:
+	case level != 0 && c.maxLevel() == 0:
 		return nil, fmt.Errorf("%s has no levels", c)
-	case level < 0 || level > c.MaxLevel():
-		return nil, fmt.Errorf("the levels of %s are 1 to %d", c, c.MaxLevel())
+	case level < 0 || level > c.maxLevel():
+		return nil, fmt.Errorf("the levels of %s are 1 to %d", c, c.maxLevel())
 	}
 	return &Compressor{settings: settings}, nil
 }

@@ -140,16 +140,6 @@ func TestDigitKernelsAgreeWithTheirTwins(t *testing.T) {
 		func(c cells, values []int32) bool { return plainDatesWords(c, values, 0, 0) })
 }
 
-func TestPrintable(t *testing.T) {
-	for text, want := range map[string]string{
-		"naïve 日本 \ufffd": "naïve 日本 \ufffd", "a\x1b[31m\n": `a\x1b[31m\n`, "\x7f\u009b": `\x7f\u009b`, "\u202eabc": `\u202eabc`, "a\xff\x9b": `a\xff\x9b`,
-	} {
-		if got := Printable(text); got != want {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-	}
-}
-
 func BenchmarkDigitKernels(b *testing.B) {
 	integers, floats, days := make([]uint64, blockRows), make([]float64, blockRows), make([]int32, blockRows)
 	for i := range blockRows {

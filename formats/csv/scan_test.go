@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -27,20 +26,8 @@ func expect(t *testing.T, got *outcome, want string) {
 	}
 }
 
-// counted is a source that counts the bytes read.
-type counted struct {
-	core.Source
-	bytes atomic.Int64
-}
-
-func (c *counted) ReadAt(dst []byte, offset int64) (int, error) {
-	n, err := c.Source.ReadAt(dst, offset)
-	c.bytes.Add(int64(n))
-	return n, err
-}
-
-func openCounted(t *testing.T, content string) (core.File, *counted) {
-	src := &counted{Source: source.Bytes("f.csv", []byte(content))}
+func openCounted(t *testing.T, content string) (core.File, *formattest.CountingSource) {
+	src := &formattest.CountingSource{Source: source.Bytes("f.csv", []byte(content))}
 	f, err := Format{}.Open(t.Context(), src, core.OpenConfig{})
 	check(t, err)
 	return f, src
@@ -60,7 +47,7 @@ func TestWrongGuessTakesTwoPasses(t *testing.T) {
 	if reason := evidence.Explain().Reasons[0]; out.schema.Field(0).Type.ID() != arrow.STRING || reason != `line 200,002 holds "00713"` {
 		t.Errorf("%s, because %s", out.schema.Field(0).Type, reason)
 	}
-	if passes := float64(src.bytes.Load()) / float64(len(content)); passes > 2.6 {
+	if passes := float64(src.Bytes.Load()) / float64(len(content)); passes > 2.6 {
 		t.Errorf("read the file %.1f times", passes)
 	}
 }
@@ -70,7 +57,7 @@ func TestLimitReadsOnlyTheHead(t *testing.T) {
 	var out outcome
 	check(t, out.scan(t, f, core.Scan{Limit: 2}))
 	expect(t, &out, `a:int64 b:varchar / 1 "x" / 1 "x"`)
-	if read := src.bytes.Load(); read > 1<<20 {
+	if read := src.Bytes.Load(); read > 1<<20 {
 		t.Errorf("read %d bytes", read)
 	}
 }

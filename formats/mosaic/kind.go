@@ -73,7 +73,7 @@ func (k kind) nativeWidth() int { return widths[k].native }
 // sized reports whether each stored value starts with its byte count.
 func (k kind) sized() bool { return k.storedWidth() == 0 }
 
-func (k kind) isText() bool { return k == stringKind || k == bytesKind }
+func (k kind) isStringOrBytes() bool { return k == stringKind || k == bytesKind }
 
 // hasBounds reports whether the format defines statistics for the kind.
 func (k kind) hasBounds() bool { return k != lengthKind && k != longDecimalKind && k != bytesKind }

@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -212,21 +211,11 @@ func int64Schema(columns int) *arrow.Schema {
 	return formattest.SchemaOf(types...)
 }
 
-type countingSource struct {
-	core.Source
-	bytes atomic.Int64
-}
-
-func (s *countingSource) ReadAt(dst []byte, offset int64) (int, error) {
-	s.bytes.Add(int64(len(dst)))
-	return s.Source.ReadAt(dst, offset)
-}
-
 func TestTwoOfTenThousandColumnsCostOnlyTheirBuckets(t *testing.T) {
 	table := formattest.NewGenerator(3).Table(int64Schema(10_000), 4)
 	names := []string{"c9876", "c12"}
 	for _, threshold := range []string{"32KiB", "1"} {
-		src := &countingSource{Source: source.Bytes("wide.mosaic", write(t, table, core.Options{"page-threshold": {threshold}}))}
+		src := &formattest.CountingSource{Source: source.Bytes("wide.mosaic", write(t, table, core.Options{"page-threshold": {threshold}}))}
 		f, err := Open(src, core.OpenConfig{})
 		must(t, err)
 		pages, err := f.Pages(0, names)
@@ -239,13 +228,13 @@ func TestTwoOfTenThousandColumnsCostOnlyTheirBuckets(t *testing.T) {
 				want += b.Size
 			}
 		}
-		src.bytes.Store(0)
+		src.Bytes.Store(0)
 		r, err := f.Scan(t.Context(), core.Scan{Columns: names})
 		must(t, err)
 		batch, err := r.Read(t.Context())
 		must(t, errors.Join(err, r.Close()))
 		must(t, formattest.Compare(formattest.Table{Schema: r.Schema(), Batches: []arrow.RecordBatch{batch}}, table.Select(9876, 12)))
-		if got := src.bytes.Load(); got != int64(want) || got > src.KnownSize()/40 {
+		if got := src.Bytes.Load(); got != int64(want) || got > src.KnownSize()/40 {
 			t.Errorf("threshold %s: read %d of %d bytes, want %d", threshold, got, src.KnownSize(), want)
 		}
 	}

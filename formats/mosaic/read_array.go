@@ -30,7 +30,7 @@ func (c *cells) decode(t arrow.DataType, from, to int, work *scratch) (arrow.Arr
 		err      error
 	)
 	switch {
-	case c.kind.isText():
+	case c.kind.isStringOrBytes():
 		buffers = buffers[:3]
 		buffers[1], buffers[2], err = c.decodeStrings(w, work)
 	case c.kind == lengthKind:

@@ -60,7 +60,7 @@ func newCells(allocator memory.Allocator, of *physical, p page, work *scratch) (
 	if err := c.prepareValues(); err != nil {
 		return c, err
 	}
-	if c.kind == lengthKind || c.kind.isText() && c.longest > shortValue {
+	if c.kind == lengthKind || c.kind.isStringOrBytes() && c.longest > shortValue {
 		return c, c.sumLengths(work)
 	}
 	return c, nil
@@ -107,7 +107,7 @@ func (c *cells) prepareValues() (err error) {
 	if c.native = stored; c.kind.nativeWidth() != c.kind.storedWidth() {
 		c.native = c.spare.Extend(n * c.kind.nativeWidth())
 	}
-	if !c.kind.isText() {
+	if !c.kind.isStringOrBytes() {
 		return c.decodeStored(c.native, stored, 0)
 	}
 	lengths := column.Cast[int32](c.native)
@@ -214,7 +214,7 @@ func (c *cells) lengthBefore(cell int, work *scratch) int64 {
 	switch {
 	case rank == 0:
 		return 0
-	case c.kind.isText() && c.encoding == Plain:
+	case c.kind.isStringOrBytes() && c.encoding == Plain:
 		return int64(c.offsets.Values[rank])
 	case c.sums == nil:
 		return int64(rank) * int64(c.longest)
@@ -230,9 +230,9 @@ func (c *cells) lengthBefore(cell int, work *scratch) int64 {
 // growing well before a sum of sizes could overflow.
 func (c *cells) size(from, to int, work *scratch) int64 {
 	size := int64(to-from) * int64(c.kind.nativeWidth())
-	if c.kind == lengthKind || c.kind.isText() {
+	if c.kind == lengthKind || c.kind.isStringOrBytes() {
 		start, end := c.lengthBefore(from, work), c.lengthBefore(to, work)
-		if c.kind.isText() {
+		if c.kind.isStringOrBytes() {
 			size += end - start
 		}
 		for _, child := range c.children {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -152,19 +151,9 @@ func TestBatchesAreCutAlikeForAnyThreads(t *testing.T) {
 	}
 }
 
-type countingSource struct {
-	core.Source
-	bytes atomic.Int64
-}
-
-func (s *countingSource) ReadAt(dst []byte, offset int64) (int, error) {
-	s.bytes.Add(int64(len(dst)))
-	return s.Source.ReadAt(dst, offset)
-}
-
 func TestAHeadReadsOnlyTheFirstPage(t *testing.T) {
 	page := dataPage(10_000, meta.Plain, make([]byte, 80_000))
-	src := &countingSource{Source: source.Bytes("sample", craftLeaf(meta.Int64, unannotated, 1_000_000, slices.Repeat([]craftedPage{page}, 100)...))}
+	src := &formattest.CountingSource{Source: source.Bytes("sample", craftLeaf(meta.Int64, unannotated, 1_000_000, slices.Repeat([]craftedPage{page}, 100)...))}
 	f, err := Format{}.Open(t.Context(), src, core.OpenConfig{})
 	if err != nil {
 		t.Fatal(err)
@@ -174,7 +163,7 @@ func TestAHeadReadsOnlyTheFirstPage(t *testing.T) {
 		t.Fatal(err)
 	}
 	batch, err := reader.Read(t.Context())
-	if reader.Close(); err != nil || batch.NumRows() != 10 || src.bytes.Load() > 100_000 {
-		t.Errorf("read %d bytes: %v", src.bytes.Load(), err)
+	if reader.Close(); err != nil || batch.NumRows() != 10 || src.Bytes.Load() > 100_000 {
+		t.Errorf("read %d bytes: %v", src.Bytes.Load(), err)
 	}
 }
