@@ -8,6 +8,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/rugo/rugo/internal/asmgen/emit"
 )
 
 // The offsets of the fields of formats/csv's indexState, which are all 64 bits.
@@ -55,7 +57,7 @@ func (k kernel) generate() {
 	MOVQ(k.field(separatorsField), k.count)
 	MOVQ(k.field(breaksField), k.breakCount)
 	delimiter, quote, escape := k.broadcast(delimiterField), k.broadcast(quoteField), k.broadcast(escapeField)
-	lf, cr := broadcastByte('\n'), broadcastByte('\r')
+	lf, cr := emit.EveryByte('\n'), emit.EveryByte('\r')
 	allBytes := YMM()
 	VPXOR(allBytes, allBytes, allBytes)
 
@@ -104,14 +106,6 @@ func (k kernel) generate() {
 func (k kernel) broadcast(field int) reg.VecVirtual {
 	all := YMM()
 	VPBROADCASTB(k.field(field), all)
-	return all
-}
-
-func broadcastByte(b byte) reg.VecVirtual {
-	value, all := GP32(), YMM()
-	MOVL(U32(b), value)
-	VMOVD(value, all.AsX())
-	VPBROADCASTB(all.AsX(), all)
 	return all
 }
 

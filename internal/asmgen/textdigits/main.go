@@ -12,6 +12,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/rugo/rugo/internal/asmgen/emit"
 )
 
 func main() {
@@ -123,11 +125,11 @@ func (l *loop) load(instruction any) lanes {
 	values := lanes{YMM(), YMM()}
 	for i, half := range values {
 		address := Mem{Base: l.values, Disp: 4 * i * int(l.valueWidth)}
-		switch emit := instruction.(type) {
+		switch run := instruction.(type) {
 		case func(...Op):
-			emit(address, half)
+			run(address, half)
 		case func(Op, Op):
-			emit(address, half)
+			run(address, half)
 		}
 	}
 	return values
@@ -173,10 +175,5 @@ func (l *loop) end() {
 	ADDQ(Imm(32), l.ends)
 	SUBQ(Imm(8), l.left)
 	JNZ(LabelRef("loop"))
-	clean := GP8()
-	VPTEST(l.faults, l.faults)
-	SETEQ(clean)
-	VZEROUPPER()
-	Store(clean, ReturnIndex(0))
-	RET()
+	emit.ReturnWhetherZero(l.faults)
 }

@@ -8,6 +8,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/rugo/rugo/internal/asmgen/emit"
 )
 
 func main() {
@@ -15,8 +17,8 @@ func main() {
 	TEXT("markAVX2", NOSPLIT, "func(words []uint64, text []byte, special byte) int")
 	words, left := Load(Param("words").Base(), GP64()), Load(Param("words").Len(), GP64())
 	text := Load(Param("text").Base(), GP64())
-	special := broadcast(Load(Param("special"), GP32()))
-	quote, lastControl := constant('"'), constant(' '-1)
+	special := emit.Broadcast(Load(Param("special"), GP32()))
+	quote, lastControl := emit.EveryByte('"'), emit.EveryByte(' '-1)
 	count := GP64()
 	XORQ(count, count)
 
@@ -48,17 +50,4 @@ func main() {
 	Store(count, ReturnIndex(0))
 	RET()
 	Generate()
-}
-
-func constant(value byte) reg.VecVirtual {
-	register := GP32()
-	MOVL(U32(value), register)
-	return broadcast(register)
-}
-
-func broadcast(value reg.Register) reg.VecVirtual {
-	vector := YMM()
-	VMOVD(value, vector.AsX())
-	VPBROADCASTB(vector.AsX(), vector)
-	return vector
 }

@@ -12,6 +12,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/rugo/rugo/internal/asmgen/emit"
 )
 
 // fault is a pair of bytes, by the ranges of the first's two nibbles and of the
@@ -52,8 +54,8 @@ func main() {
 	TEXT("validUTF8AVX2", NOSPLIT, "func(text []byte) bool")
 	text, left := Load(Param("text").Base(), GP64()), Load(Param("text").Len(), GP64())
 	k := kernel{
-		lowNibble: constant(0x0f), third: constant(0xe0 - 0x80), fourth: constant(0xf0 - 0x80), high: constant(0x80),
-		previous: constant(0), errors: constant(0),
+		lowNibble: emit.EveryByte(0x0f), third: emit.EveryByte(0xe0 - 0x80), fourth: emit.EveryByte(0xf0 - 0x80), high: emit.EveryByte(0x80),
+		previous: emit.EveryByte(0), errors: emit.EveryByte(0),
 	}
 	for i := range tables {
 		k.tables[i] = YMM()
@@ -77,12 +79,7 @@ func main() {
 	SUBQ(Imm(64), left)
 	JNZ(LabelRef("block"))
 
-	valid := GP8()
-	VPTEST(k.errors, k.errors)
-	SETEQ(valid)
-	VZEROUPPER()
-	Store(valid, ReturnIndex(0))
-	RET()
+	emit.ReturnWhetherZero(k.errors)
 	Generate()
 }
 
@@ -129,12 +126,4 @@ func table(name string, place int) Mem {
 	DATA(0, U64(binary.LittleEndian.Uint64(entries[:])))
 	DATA(8, U64(binary.LittleEndian.Uint64(entries[8:])))
 	return address
-}
-
-func constant(value byte) reg.VecVirtual {
-	register, vector := GP32(), YMM()
-	MOVL(U32(value), register)
-	VMOVD(register, vector.AsX())
-	VPBROADCASTB(vector.AsX(), vector)
-	return vector
 }
