@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 )
 
 // ParseType reads a name that [TypeName] gives, in any letter case, or a common
@@ -95,13 +96,13 @@ func (p *typeParser) dataType() arrow.DataType {
 	case "uuid":
 		return core.UUIDType()
 	case "decimal", "numeric", "decimal128":
-		return p.decimal(arrow.DECIMAL128, 38)
+		return p.decimal(arrow.DECIMAL128)
 	case "decimal32":
-		return p.decimal(arrow.DECIMAL32, 9)
+		return p.decimal(arrow.DECIMAL32)
 	case "decimal64":
-		return p.decimal(arrow.DECIMAL64, 18)
+		return p.decimal(arrow.DECIMAL64)
 	case "decimal256":
-		return p.decimal(arrow.DECIMAL256, 76)
+		return p.decimal(arrow.DECIMAL256)
 	case "timestamp", "datetime", "timestamptz", "time", "time32", "time64", "duration":
 		return p.temporal(name)
 	}
@@ -125,11 +126,11 @@ func (p *typeParser) dataType() arrow.DataType {
 	return arrow.Null
 }
 
-func (p *typeParser) decimal(id arrow.Type, digits int) arrow.DataType {
+func (p *typeParser) decimal(id arrow.Type) arrow.DataType {
 	if !p.skip("(") {
 		p.fail("a decimal needs its digits and scale, as in decimal(9,2)")
 	}
-	precision, scale := p.integer("the precision", 1, digits), 0
+	precision, scale := p.integer("the precision", 1, int(column.MaxDigits(id))), 0
 	if p.skip(",") {
 		scale = p.integer("the scale", -maxScale, maxScale)
 	}

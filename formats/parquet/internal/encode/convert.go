@@ -26,7 +26,7 @@ func offsetsOf(s *Scratch, c cells) (offsets []int32, base int, err error) {
 	if large[c.len()]-first > largestPage {
 		return nil, 0, tooLarge()
 	}
-	offsets = s.narrowed.Reuse(len(large))[:len(large)]
+	offsets = s.narrowed.Reuse(len(large))
 	for i, offset := range large {
 		offsets[i] = int32(offset - first)
 	}
