@@ -17,7 +17,7 @@ import (
 const SharedFile = 4
 
 const (
-	ringBytes = 4 << 20
+	ringBytes = 12 << 20
 	// A ring begins with a page that holds how many of its bytes have been taken.
 	ringHead = 64 << 10
 	// RingsBytes is the room that one stream takes in the shared file: a ring each way.
