@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/dataset"
 )
 
@@ -52,7 +54,11 @@ func (j *job) plan(ctx context.Context, dest string) (d destination, e encoding,
 	return d, e, err
 }
 
-func (j *job) convert(ctx context.Context, sources []string, dest string, splice bool) (Conversion, error) {
+func (j *job) convert(ctx context.Context, sources []string, dest string, splice bool) (_ Conversion, err error) {
+	defer pipeline.Recover(&err)
+	if first := slices.Index(sources, "-"); first >= 0 && slices.Contains(sources[first+1:], "-") {
+		return Conversion{}, errors.New("standard input can be only one of the sources")
+	}
 	entries, err := dataset.List(sources...)
 	if err != nil {
 		return Conversion{}, err

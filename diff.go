@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/stream"
 )
@@ -30,7 +31,8 @@ func (d SchemaDiff) Identical() bool {
 }
 
 // DiffSchemas compares the columns of two tables.
-func DiffSchemas(ctx context.Context, left, right *Table) (SchemaDiff, error) {
+func DiffSchemas(ctx context.Context, left, right *Table) (_ SchemaDiff, err error) {
+	defer pipeline.Recover(&err)
 	leftSchema, err := left.Schema(ctx)
 	if err != nil {
 		return SchemaDiff{}, err

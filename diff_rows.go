@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/rowdiff"
 )
@@ -50,7 +51,8 @@ type CellChange struct{ Column, Left, Right string }
 // A column whose types differ is compared in a type that holds both, text being
 // read as the other side's type where its values fit. Failing that, it is
 // compared as text.
-func DiffRows(ctx context.Context, left, right *Table, key []string, show int) (RowDiff, error) {
+func DiffRows(ctx context.Context, left, right *Table, key []string, show int) (_ RowDiff, err error) {
+	defer pipeline.Recover(&err)
 	if err := checkDistinct("key", key); err != nil {
 		return RowDiff{}, err
 	}
@@ -92,6 +94,11 @@ func (c *comparison) keyIndexes(key []string) (indexes []int, err error) {
 }
 
 func (c *comparison) run(ctx context.Context, keys []int, show int) (rowdiff.Result, error) {
+	if c.common.NumFields() == 0 { // no row can be paired with another
+		removed, leftErr := c.sides[0].Count(ctx)
+		added, rightErr := c.sides[1].Count(ctx)
+		return rowdiff.Result{Added: added, Removed: removed}, errors.Join(leftErr, rightErr)
+	}
 	left, err := c.read(ctx, 0, nil)
 	if err != nil {
 		return rowdiff.Result{}, err

@@ -3,7 +3,6 @@ package rugo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -62,9 +61,7 @@ func newComparison(ctx context.Context, left, right *Table) (c *comparison, err 
 			fields = append(fields, arrow.Field{Name: field.Name, Type: wide, Nullable: true})
 		}
 	}
-	if c.common = arrow.NewSchema(fields, nil); len(fields) == 0 {
-		return c, fmt.Errorf("%s and %s have no column in common", left.name, right.name)
-	}
+	c.common = arrow.NewSchema(fields, nil)
 	return c, nil
 }
 

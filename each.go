@@ -45,7 +45,8 @@ const eachBytes = 32 << 20
 
 // ConvertEach converts files one to one, into the same tree under dir, in the
 // format [Options.To]. A file that fails does not stop the others.
-func ConvertEach(ctx context.Context, sources []string, dir string, each Each, options Options) error {
+func ConvertEach(ctx context.Context, sources []string, dir string, each Each, options Options) (err error) {
+	defer pipeline.Recover(&err)
 	j := newClosedJob(options)
 	tasks, e, err := j.planEach(ctx, sources, dir, each)
 	if err != nil {

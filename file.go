@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/internal/input"
 	"github.com/rugo/rugo/internal/stream"
 )
 
@@ -18,22 +19,33 @@ type file struct {
 	inner  core.File
 	name   string
 	format core.Descriptor
-	// input, if set, is closed with the file.
-	input io.Closer
+	input  *input.Input
+	// closer, if set, is closed with the file.
+	closer io.Closer
 }
 
-func openFile(ctx context.Context, format core.Format, src core.Source, config core.OpenConfig) (*file, error) {
-	f := &file{name: src.Name(), format: format.Describe()}
+func openFile(ctx context.Context, in *input.Input, config core.OpenConfig) (*file, error) {
+	f := &file{name: in.Source.Name(), format: in.Format.Describe(), input: in}
 	if !f.format.Reads {
 		return nil, core.InFile(f.name, core.Unsupported("the %s format can be written but not read", f.format.Name))
 	}
 	var err error
-	f.inner, err = guarded(f.name, func() (core.File, error) { return format.Open(ctx, src, config) })
+	f.inner, err = guarded(ctx, f, func() (core.File, error) { return in.Format.Open(ctx, in.Source, config) })
 	return f, err
 }
 
-func guarded[T any](name string, call func() (T, error)) (result T, err error) {
-	defer func() { err = inFile(name, err) }()
+// guarded also keeps a stalled stream from outlasting the context.
+func guarded[T any](ctx context.Context, f *file, call func() (T, error)) (result T, err error) {
+	resume := make(chan func(), 1)
+	stop := context.AfterFunc(ctx, func() { resume <- f.input.Interrupt() })
+	defer func() {
+		if !stop() {
+			if (<-resume)(); err != nil {
+				err = ctx.Err()
+			}
+		}
+		err = inFile(f.name, err)
+	}()
 	defer pipeline.Recover(&err)
 	return call()
 }
@@ -51,48 +63,51 @@ func inFile(name string, err error) error {
 func (f *file) Describe() core.Descriptor { return f.format }
 
 func (f *file) Schema(ctx context.Context) (*arrow.Schema, error) {
-	return guarded(f.name, func() (*arrow.Schema, error) { return f.inner.Schema(ctx) })
+	return guarded(ctx, f, func() (*arrow.Schema, error) { return f.inner.Schema(ctx) })
 }
 
 func (f *file) NumRows(ctx context.Context) (int64, error) {
-	return guarded(f.name, func() (int64, error) { return f.inner.NumRows(ctx) })
+	return guarded(ctx, f, func() (int64, error) { return f.inner.NumRows(ctx) })
 }
 
 func (f *file) RowGroups(ctx context.Context, columns []string) ([]core.RowGroup, error) {
-	return guarded(f.name, func() ([]core.RowGroup, error) { return f.inner.RowGroups(ctx, columns) })
+	return guarded(ctx, f, func() ([]core.RowGroup, error) { return f.inner.RowGroups(ctx, columns) })
 }
 
 func (f *file) View(ctx context.Context, name string, columns []string) (arrow.RecordBatch, error) {
-	return guarded(f.name, func() (arrow.RecordBatch, error) { return f.inner.View(ctx, name, columns) })
+	return guarded(ctx, f, func() (arrow.RecordBatch, error) { return f.inner.View(ctx, name, columns) })
 }
 
 func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
-	return guarded(f.name, func() (core.Evidence, error) { return f.inner.Evidence(ctx) })
+	return guarded(ctx, f, func() (core.Evidence, error) { return f.inner.Evidence(ctx) })
 }
 
 func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
-	r, err := guarded(f.name, func() (core.Reader, error) { return f.inner.Scan(ctx, scan) })
+	r, err := guarded(ctx, f, func() (core.Reader, error) { return f.inner.Scan(ctx, scan) })
 	if err != nil {
 		return nil, err
 	}
-	return guardedReader{Reader: r, name: f.name}, nil
+	return guardedReader{Reader: r, file: f}, nil
 }
 
 func (f *file) Close() error {
 	err := pipeline.Safely(f.inner.Close)
-	if f.input != nil {
-		err = errors.Join(err, f.input.Close())
+	if f.closer != nil {
+		err = errors.Join(err, f.closer.Close())
 	}
 	return inFile(f.name, err)
 }
 
 type guardedReader struct {
 	core.Reader
-	name string
+	file *file
 }
 
 func (r guardedReader) Read(ctx context.Context) (arrow.RecordBatch, error) {
-	return guarded(r.name, func() (arrow.RecordBatch, error) { return r.Reader.Read(ctx) })
+	return guarded(ctx, r.file, func() (arrow.RecordBatch, error) { return r.Reader.Read(ctx) })
 }
 
-func (r guardedReader) Close() error { return inFile(r.name, pipeline.Safely(r.Reader.Close)) }
+func (r guardedReader) Close() error {
+	defer r.file.input.Interrupt()() // its jobs may be waiting for a stream
+	return inFile(r.file.name, pipeline.Safely(r.Reader.Close))
+}

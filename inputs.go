@@ -77,7 +77,7 @@ func (in *inputs) openEntry(ctx context.Context, entry dataset.Entry, stated cor
 	if err != nil {
 		return nil, errors.Join(err, closer.Close())
 	}
-	f.input = closer
+	f.closer = closer
 	return f, nil
 }
 
@@ -115,7 +115,7 @@ func (j *job) openFile(ctx context.Context, opened *input.Input, stated core.Sta
 	if j.Reject != nil {
 		config.Reject = j.reject
 	}
-	return openFile(ctx, opened.Format, opened.Source, config)
+	return openFile(ctx, opened, config)
 }
 
 // size is that of the stored files together. It waits for streams to end.

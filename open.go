@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/input"
@@ -34,7 +35,8 @@ func OpenBytes(ctx context.Context, name string, content []byte, options Options
 }
 
 // OpenSource opens anything that can be read at an offset; see [source.ReaderAt].
-func OpenSource(ctx context.Context, src core.Source, options Options) (*Table, error) {
+func OpenSource(ctx context.Context, src core.Source, options Options) (_ *Table, err error) {
+	defer pipeline.Recover(&err)
 	entries := []dataset.Entry{{Path: "-", Size: src.KnownSize()}}
 	return onlyReading(newJob(options).openEntries(ctx, src.Name(), entries, func(opener input.Opener) (*input.Input, error) {
 		return opener.Source(ctx, src)
@@ -91,7 +93,8 @@ func (j *job) openStdin(ctx context.Context) func(input.Opener) (*input.Input, e
 // openEntries calls openDash for the entry "-".
 func (j *job) openEntries(
 	ctx context.Context, name string, entries []dataset.Entry, openDash func(input.Opener) (*input.Input, error),
-) (*Table, error) {
+) (_ *Table, err error) {
+	defer pipeline.Recover(&err)
 	if err := checkDistinct("columns", j.Columns); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/dataset"
 )
 
@@ -59,6 +60,8 @@ type watchedSource struct {
 
 func (s watchedSource) ReadAt(dst []byte, offset int64) (int, error) {
 	n, err := s.Source.ReadAt(dst, offset)
-	s.progress.add(n)
+	if reporting := pipeline.Safely(func() error { s.progress.add(n); return nil }); reporting != nil {
+		return 0, reporting
+	}
 	return n, err
 }

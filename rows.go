@@ -55,6 +55,9 @@ func (r Row) Get(name string) (any, bool) {
 
 // Values returns the values of all columns.
 func (r Row) Values() []any {
+	if r.batch == nil { // the row that came with an error
+		return nil
+	}
 	values := make([]any, len(r.batch.getters))
 	for i := range values {
 		values[i] = r.At(i)

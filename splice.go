@@ -28,7 +28,7 @@ func (w *Writer) spliceFile(ctx context.Context, splicer core.Splicer, from *fil
 		return err
 	}
 	for index, group := range groups {
-		_, err := guarded(from.name, func() (any, error) { return nil, splicer.Splice(ctx, from.inner, index) })
+		_, err := guarded(ctx, from, func() (any, error) { return nil, splicer.Splice(ctx, from.inner, index) })
 		if errors.Is(err, errors.ErrUnsupported) {
 			err = w.decodeGroup(ctx, from, index)
 		} else {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/input"
 	"github.com/rugo/rugo/internal/output"
@@ -40,7 +41,8 @@ type Part struct {
 
 // Split writes a table as several files, which appear together or not at all.
 // They have the source's format unless [Options.To] is set.
-func Split(ctx context.Context, source string, how Splitting, options Options) ([]Part, error) {
+func Split(ctx context.Context, source string, how Splitting, options Options) (_ []Part, err error) {
+	defer pipeline.Recover(&err)
 	if err := how.check(source); err != nil {
 		return nil, err
 	}

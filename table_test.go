@@ -2,6 +2,7 @@ package rugo_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/stream"
@@ -191,6 +193,39 @@ func TestByDefaultAValueOutlivesItsBatch(t *testing.T) {
 			if word != fmt.Sprint("word", id) {
 				t.Errorf("%s: row %d now holds %q", format, id, word)
 			}
+		}
+	}
+}
+
+func TestAStalledStreamHoldsUpNeitherACancelledCallNorClose(t *testing.T) {
+	stalled, sender := io.Pipe()
+	defer sender.Close()
+	go fmt.Fprint(sender, "a,b\n"+strings.Repeat("1,2\n", 1_500_000))
+	table := must(rugo.OpenReader(t.Context(), "in.csv", stalled, checked(t, rugo.Options{})))
+	defer table.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := table.Count(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	head := must(table.Head(t.Context(), 3))
+	if rows := must(stream.Count(t.Context(), head)); rows != 3 || head.Close() != nil {
+		t.Errorf("then read %d rows", rows)
+	}
+}
+
+func TestAConvertedFileIsIdenticalToItsSource(t *testing.T) {
+	for _, name := range []string{"single_nan", "nulls.snappy", "nullable.impala", "page_v2_empty_compressed", "floating_orders_nan_count", "nested_maps.snappy"} {
+		source := formattest.Shared(t, "parquet-testing/"+name+".parquet")
+		for _, format := range fiveFormats {
+			dest := filepath.Join(t.TempDir(), "out."+format)
+			must(rugo.Convert(t.Context(), source, dest, rugo.Options{Verify: true}))
+			left, right, err := rugo.OpenPair(t.Context(), source, dest, checked(t, rugo.Options{}))
+			check(err)
+			if diff := must(rugo.DiffRows(t.Context(), left, right, nil, 1)); !diff.Identical() {
+				t.Errorf("%s as %s: %+v", name, format, diff)
+			}
+			check(errors.Join(left.Close(), right.Close()))
 		}
 	}
 }

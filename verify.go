@@ -50,7 +50,7 @@ func (w *Writer) readBack(ctx context.Context, add func(arrow.RecordBatch) error
 	}
 	defer in.Close()
 	config, scan := w.readBackConfig()
-	f, err := openFile(ctx, in.Format, in.Source, config)
+	f, err := openFile(ctx, in, config)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -41,16 +42,21 @@ type Writer struct {
 // never closes w.
 func NewWriter(ctx context.Context, w io.Writer, format string, schema *arrow.Schema, options Options) (*Writer, error) {
 	options.To, options.Stdout = format, w
-	return Create(ctx, "-", schema, options)
+	return newClosedJob(options).createAlone(ctx, "-", "the "+format+" output", schema)
 }
 
 // Create writes the file at path, which appears only when Finish succeeds.
 func Create(ctx context.Context, path string, schema *arrow.Schema, options Options) (*Writer, error) {
-	j := newClosedJob(options)
+	return newClosedJob(options).createAlone(ctx, path, path, schema)
+}
+
+// createAlone is for a writer that has no reader. Messages call its file by name.
+func (j *job) createAlone(ctx context.Context, path, name string, schema *arrow.Schema) (*Writer, error) {
 	d, e, err := j.plan(ctx, path)
 	if err != nil {
 		return nil, err
 	}
+	d.Path = name
 	if e.options, err = j.writeOptions(e.format.Describe()); err != nil {
 		return nil, err
 	}
@@ -125,6 +131,11 @@ func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 		if err := w.check(batch.Schema()); err != nil {
 			return err
 		}
+		// Arrow lets a column be longer than its batch.
+		if slices.ContainsFunc(batch.Columns(), func(values arrow.Array) bool { return int64(values.Len()) > batch.NumRows() }) {
+			batch = batch.NewSlice(0, batch.NumRows())
+			defer batch.Release()
+		}
 		if w.digest != nil {
 			if err := w.digest.Add(ctx, batch); err != nil {
 				return err
@@ -153,16 +164,18 @@ func (w *Writer) check(schema *arrow.Schema) error {
 
 // WriteAll writes what is left of a reader.
 func (w *Writer) WriteAll(ctx context.Context, r core.Reader) error {
-	for batch, err := range core.Batches(ctx, r) {
-		if err == nil {
-			err = w.Write(ctx, batch)
+	// After any failure rows are missing, so the file must never be finished.
+	w.err = pipeline.Safely(func() error {
+		for batch, err := range core.Batches(ctx, r) {
+			if err == nil {
+				err = w.Write(ctx, batch)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			// Rows are missing, so the file must never be finished.
-			w.err = err
-			return err
-		}
-	}
+		return w.err
+	})
 	return w.err
 }
 
@@ -264,11 +277,12 @@ type sink struct {
 	muted   atomic.Bool
 }
 
-func (s *sink) Write(content []byte) (int, error) {
+func (s *sink) Write(content []byte) (n int, err error) {
+	defer pipeline.Recover(&err) // a compressor would not survive a panic
 	if s.muted.Load() {
 		return len(content), nil
 	}
-	n, err := s.out.Write(content)
+	n, err = s.out.Write(content)
 	if s.written.Add(int64(n)); err == nil && n < len(content) {
 		err = io.ErrShortWrite
 	}

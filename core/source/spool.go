@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,13 +29,14 @@ type Spool struct {
 	tempDir string
 	unwatch func() bool
 
-	mutex   sync.Mutex
-	changed sync.Cond
-	head    []byte
-	rest    *os.File
-	copied  int64
-	wanted  int64
-	err     error // io.EOF once the stream has ended
+	mutex      sync.Mutex
+	changed    sync.Cond
+	head       []byte
+	rest       *os.File
+	copied     int64
+	wanted     int64
+	interrupts int
+	err        error // io.EOF once the stream has ended
 }
 
 // NewSpool starts copying r. Reads fail once ctx is done. The caller closes the
@@ -114,9 +116,21 @@ func (s *Spool) await(size int64) {
 		s.wanted = size
 		s.changed.Broadcast()
 	}
-	for s.err == nil && s.copied < size {
+	for s.err == nil && s.copied < size && s.interrupts == 0 {
 		s.changed.Wait()
 	}
+}
+
+// Interrupt makes reads fail rather than wait for the stream, until resume is called.
+func (s *Spool) Interrupt() (resume func()) {
+	add := func(n int) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.interrupts += n
+		s.changed.Broadcast()
+	}
+	add(1)
+	return func() { add(-1) }
 }
 
 // ReadAt implements [core.Source].
@@ -126,7 +140,7 @@ func (s *Spool) ReadAt(dst []byte, offset int64) (int, error) {
 	}
 	s.mutex.Lock()
 	s.await(offset + int64(len(dst)))
-	head, rest, available, endErr := s.head, s.rest, max(0, s.copied-offset), s.err
+	head, rest, available, endErr := s.head, s.rest, max(0, s.copied-offset), cmp.Or(s.err, context.Canceled)
 	s.mutex.Unlock()
 
 	if available >= int64(len(dst)) {
@@ -151,7 +165,7 @@ func (s *Spool) Size() (int64, error) {
 	if errors.Is(s.err, io.EOF) {
 		return s.copied, nil
 	}
-	return 0, s.err
+	return 0, cmp.Or(s.err, context.Canceled)
 }
 
 // KnownSize implements [core.Source].

@@ -45,6 +45,7 @@ func (v verbs) reading(command *cobra.Command) *tableFlags {
 	flags.StringVar(&f.schemaFile, "schema", "", "take all types from `FILE`: data, or the output of rugo schema --json")
 	flags.BoolVar(&f.given.Stated.AllStrings, "all-strings", false, "read every column of a text file as text")
 	flags.StringVar(&f.rejectsFile, "rejects", "", "set bad rows aside in `FILE`, with line and reason, and go on")
+	flags.BoolVar(&f.given.Overwrite, "overwrite", false, "replace an output, or a file of rejects, that exists")
 	flags.BoolVar(&f.given.Union, "union", false, "match the columns of several files by name, and widen their types")
 	flags.StringVar(&f.given.FilenameColumn, "filename-column", "", "add a column `NAME` with the path of each row's file")
 	f.group(readingFlags, "from", "type", "schema", "all-strings", "rejects", "union", "filename-column")
@@ -86,7 +87,6 @@ func (f *tableFlags) withOutput() *tableFlags {
 // withFiles adds the flags of the verbs that make files.
 func (f *tableFlags) withFiles() *tableFlags {
 	flags := f.command.Flags()
-	flags.BoolVar(&f.given.Overwrite, "overwrite", false, "replace an output that exists")
 	flags.BoolVar(&f.given.Verify, "verify", false, "read each output back, and compare it with what was read, before it takes its name")
 	return f.withColumns().withWhere().withOutput()
 }

@@ -3,8 +3,10 @@ package dataset
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
@@ -15,7 +17,8 @@ import (
 // file's type instead. A stated type would take more, such as 00501 for a number,
 // but nobody has stated this one.
 func MayAdopt(ctx context.Context, file Member, inferred arrow.Field, other arrow.DataType) (bool, error) {
-	if keepsMeaning(inferred.Type, other, QuotesText(file.Describe())) {
+	rule := adoption{quotesText: QuotesText(file.Describe())}
+	if rule.keepsMeaning(inferred.Type, nil, other) {
 		return true, nil
 	}
 	r, err := file.Scan(ctx, core.Scan{Columns: []string{inferred.Name}})
@@ -23,11 +26,11 @@ func MayAdopt(ctx context.Context, file Member, inferred arrow.Field, other arro
 		return false, err
 	}
 	for batch, err := range core.Batches(ctx, r) {
-		if err != nil || batch.Column(0).NullN() < int(batch.NumRows()) {
+		if err != nil || !rule.keepsMeaning(batch.Column(0).DataType(), batch.Column(0), other) {
 			return false, errors.Join(err, r.Close())
 		}
 	}
-	return true, r.Close() // nulls fit any type
+	return true, r.Close()
 }
 
 // QuotesText reports whether a text format tells the text "1" from the number.
@@ -39,28 +42,57 @@ func IsNumber(t arrow.DataType) bool {
 	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
 }
 
-func keepsMeaning(inferred, other arrow.DataType, quotesText bool) bool {
-	other = column.ResolvedType(other)
-	if text.LogicalName(other) == "varchar" {
-		return inferred.ID() == arrow.STRING || !quotesText
+type adoption struct{ quotesText bool }
+
+// keepsMeaning judges some values, or any of the type if values is nil.
+func (a adoption) keepsMeaning(inferred arrow.DataType, values arrow.Array, other arrow.DataType) bool {
+	if values != nil && values.NullN() == values.Len() {
+		return true
+	}
+	if other = column.ResolvedType(other); text.LogicalName(other) == "varchar" {
+		return inferred.ID() == arrow.STRING || !a.quotesText
 	}
 	switch inferred := inferred.(type) {
 	case *arrow.StringType:
 		// Inference had a reason not to see a number or a bool.
-		return !IsNumber(other) && other.ID() != arrow.BOOL && (quotesText || !hasZone(other))
+		return !IsNumber(other) && other.ID() != arrow.BOOL && (a.quotesText || !hasZone(other)) || a.areStandIns(values)
 	case *arrow.TimestampType, *arrow.Date32Type:
 		return hasZone(inferred) == hasZone(other)
 	case *arrow.ListType:
 		list, ok := other.(arrow.ListLikeType)
-		return ok && keepsMeaning(inferred.Elem(), list.Elem(), quotesText)
+		return ok && a.keepsMeaning(inferred.Elem(), child(values, 0), list.Elem())
 	case *arrow.StructType:
-		for _, field := range inferred.Fields() {
-			if t := memberType(other, field.Name); t == nil || !keepsMeaning(field.Type, t, quotesText) {
+		for i, field := range inferred.Fields() {
+			if t := memberType(other, field.Name); t == nil || !a.keepsMeaning(field.Type, child(values, i), t) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// areStandIns reports whether text holds only what rugo writes for values of other
+// types: the mark of a row of nulls in CSV, and the floats that JSON lacks.
+func (a adoption) areStandIns(values arrow.Array) bool {
+	cells, ok := values.(*array.String)
+	standIns := []string{""}
+	if a.quotesText {
+		standIns = []string{"NaN", "Infinity", "-Infinity"}
+	}
+	for row := 0; ok && row < cells.Len(); row++ {
+		ok = cells.IsNull(row) || slices.Contains(standIns, cells.Value(row))
+	}
+	return ok
+}
+
+func child(parent arrow.Array, index int) arrow.Array {
+	switch parent := parent.(type) {
+	case *array.List:
+		return parent.ListValues()
+	case *array.Struct:
+		return parent.Field(index)
+	}
+	return nil
 }
 
 func hasZone(t arrow.DataType) bool {

@@ -47,6 +47,16 @@ type Input struct {
 	Stored core.Source
 
 	closers []io.Closer
+	// waitsFor is the spool that Source reads, if any.
+	waitsFor *source.Spool
+}
+
+// Interrupt makes reads fail rather than wait for a stream, until resume is called.
+func (in *Input) Interrupt() (resume func()) {
+	if in.waitsFor == nil {
+		return func() {}
+	}
+	return in.waitsFor.Interrupt()
 }
 
 // Close closes what the Opener opened.
@@ -109,7 +119,7 @@ func wholeFile(r io.Reader) (*os.File, int64) {
 
 func (in *Input) spool(ctx context.Context, name string, r io.Reader, tempDir string) {
 	spool := source.NewSpool(ctx, name, r, tempDir)
-	in.Source, in.closers = spool, append(in.closers, spool)
+	in.Source, in.waitsFor, in.closers = spool, spool, append(in.closers, spool)
 }
 
 func (o Opener) recognise(ctx context.Context, in *Input) (*Input, error) {

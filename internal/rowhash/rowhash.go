@@ -11,6 +11,7 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/zeebo/xxh3"
 
 	"github.com/rugo/rugo/core"
@@ -71,6 +72,12 @@ func (s Seed) valid(dst []uint64, data arrow.ArrayData) {
 		return
 	}
 	switch column.StorageType(data.DataType()).ID() {
+	case arrow.FLOAT16:
+		widened := make([]float32, len(dst))
+		for i, value := range column.Values[float16.Num](data) {
+			widened[i] = value.Float32()
+		}
+		floats(dst, widened, s)
 	case arrow.FLOAT32:
 		floats(dst, column.Values[float32](data), s)
 	case arrow.FLOAT64:

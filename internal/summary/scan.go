@@ -22,6 +22,9 @@ func Scan(ctx context.Context, env core.Env, r core.Reader) ([]Column, error) {
 		tallies[i].Field, tallies[i].distinct = r.Schema().Field(i), newDistinctCounter(env.Allocator, len(tallies))
 		defer tallies[i].distinct.release()
 	}
+	if len(tallies) == 0 {
+		return nil, nil
+	}
 	lanes := make([]lane, min(len(tallies), maxLanes))
 	queue := pipeline.NewQueue[struct{}](env.Pool, 2*len(lanes), nil)
 	defer queue.Close()
