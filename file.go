@@ -21,7 +21,8 @@ type file struct {
 	format core.Descriptor
 	input  *input.Input
 	// closer, if set, is closed with the file.
-	closer io.Closer
+	closer  io.Closer
+	readers int
 }
 
 func openFile(ctx context.Context, in *input.Input, config core.OpenConfig) (*file, error) {
@@ -87,6 +88,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.readers++
 	return guardedReader{Reader: r, file: f}, nil
 }
 
@@ -108,6 +110,9 @@ func (r guardedReader) Read(ctx context.Context) (arrow.RecordBatch, error) {
 }
 
 func (r guardedReader) Close() error {
-	defer r.file.input.Interrupt()() // its jobs may be waiting for a stream
+	// Its jobs may be waiting for a stream, but so may another reader's.
+	if r.file.readers--; r.file.readers == 0 {
+		defer r.file.input.Interrupt()()
+	}
 	return inFile(r.file.name, pipeline.Safely(r.Reader.Close))
 }

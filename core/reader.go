@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 
@@ -65,6 +66,27 @@ type Scan struct {
 	SpellFor *Destination
 }
 
+// Groups returns the indexes that the scan wants, of a file with so many row groups.
+func (s Scan) Groups(count int) ([]int, error) {
+	if s.RowGroups == nil {
+		return upTo(count), nil
+	}
+	for _, index := range s.RowGroups {
+		if index < 0 || index >= count {
+			return nil, fmt.Errorf("there is no row group %d", index)
+		}
+	}
+	return s.RowGroups, nil
+}
+
+func upTo(count int) []int {
+	indexes := make([]int, count)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}
+
 // Destination is the format that rows will be written in, with its options.
 type Destination struct {
 	Format  string
@@ -107,11 +129,7 @@ func Batches(ctx context.Context, r Reader) iter.Seq2[arrow.RecordBatch, error] 
 // Nil names all of them.
 func Project(schema *arrow.Schema, columns []string) (*arrow.Schema, []int, error) {
 	if columns == nil {
-		indexes := make([]int, schema.NumFields())
-		for i := range indexes {
-			indexes[i] = i
-		}
-		return schema, indexes, nil
+		return schema, upTo(schema.NumFields()), nil
 	}
 	indexes := make([]int, len(columns))
 	fields := make([]arrow.Field, len(columns))

@@ -2,7 +2,6 @@ package arrow
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -48,28 +47,18 @@ func (f *file) Scan(_ context.Context, scan core.Scan) (core.Reader, error) {
 		return nil, core.InFile(f.src.Name(), err)
 	}
 	if f.footer != nil {
-		batches, err := selectBlocks(f.footer.Batches, scan.RowGroups)
+		indexes, err := scan.Groups(len(f.footer.Batches))
 		if err != nil {
 			return nil, err
+		}
+		batches := make([]ipcmeta.Block, len(indexes))
+		for i, index := range indexes {
+			batches[i] = f.footer.Batches[index]
 		}
 		r.next = f.blockMessages(f.footer.Dictionaries, batches)
 	}
 	r.queue = pipeline.NewQueue(f.env.Pool, 2, arrow.RecordBatch.Release)
 	return r, nil
-}
-
-func selectBlocks(all []ipcmeta.Block, indexes []int) ([]ipcmeta.Block, error) {
-	if indexes == nil {
-		return all, nil
-	}
-	selected := make([]ipcmeta.Block, len(indexes))
-	for i, index := range indexes {
-		if index < 0 || index >= len(all) {
-			return nil, fmt.Errorf("there is no row group %d", index)
-		}
-		selected[i] = all[index]
-	}
-	return selected, nil
 }
 
 func (r *reader) Schema() *arrow.Schema { return r.schema }

@@ -106,7 +106,9 @@ func FuzzAgainstOtherParsers(f *testing.F) {
 		const columns = 8
 		content := "a,b,c,d,e,f,g,h\n" + body
 		want, ok := parsePlainly(content)
-		if !ok || !utf8.ValidString(body) || strings.Contains(body, `, "`) || slices.ContainsFunc(want, func(row []string) bool { return len(row) > columns }) {
+		// Unlike the others, rugo takes lines of zero bytes and a last Ctrl-Z for filler.
+		filler := strings.ContainsAny(body, "\x00\x1a")
+		if !ok || filler || !utf8.ValidString(body) || strings.Contains(body, `, "`) || slices.ContainsFunc(want, func(row []string) bool { return len(row) > columns }) {
 			return
 		}
 		r := reading{flags: "delimiter=, escape=none header skip=0 pad-rows", stated: core.StatedTypes{AllStrings: true}, tiny: int(size)}

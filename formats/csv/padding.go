@@ -32,10 +32,7 @@ func (s *scanner) dropPadding() error {
 	if last, err := s.onlyPaddingFrom(s.offset + int64(len(s.text))); err != nil || !last {
 		return err
 	}
-	// Blank lines at the end of a one-column file are not worth a note.
-	if s.columns > 1 {
-		s.paddingLine, s.paddingRows = s.rowLine(kept), int64(len(rows)-kept)
-	}
+	s.paddingLine, s.paddingRows = s.rowLine(kept), int64(len(rows)-kept)
 	s.rows.Values, s.rowLines = rows[:kept], s.rowLines[:0]
 	return nil
 }

@@ -39,7 +39,7 @@ func (r *remarks) notes() (notes []core.Note) {
 	}
 	add(r.verbatimLine, "a field starts with a quote but is not properly quoted, and any such is kept as it stands; --quote and --escape say how quotes are read")
 	add(r.joinedLine, "quotes join lines that each look like a row; --quote none reads quotes as data")
-	add(r.paddingLine, fmt.Sprintf("dropped %s of bare delimiters at the end; --schema keeps such rows as nulls", text.Plural(r.paddingRows, "row")))
+	add(r.paddingLine, fmt.Sprintf("dropped %s with no values at the end; --schema keeps such rows as nulls", text.Plural(r.paddingRows, "row")))
 	return notes
 }
 

@@ -110,7 +110,7 @@ func TestTableForms(t *testing.T) {
 		{name: "uneven rows read", flags: "no-header pad-rows", content: "a\nb,c\n", want: `column_1:varchar column_2:varchar / "a" null / "b" "c"`},
 		{name: "single quotes", content: "a,b\n1,'x, y'\n2,'z'\n", want: `--quote "'"`},
 		{name: "blank lines", content: "\n \na,b\n\n5,x\n  \n7,y\n\n", want: ab},
-		{name: "one column", content: "a\r\n\r\n1\r\n \r\n\r\n2\r\n\r\n\r\n", want: "a:int64 / null / 1 / null / 2"},
+		{name: "one column", content: "a\r\n\r\n1\r\n \r\n\r\n2\r\n\r\n\r\n", want: "a:int64 / null / 1 / null / 2", note: "line 7: dropped 2 rows"},
 		{name: "bare rows", content: "a,b\n,\n5,x\n,\n\n,\n", want: `a:int64 b:varchar / null null / 5 "x"`, note: "line 4: dropped 2 rows"},
 		{name: "marked null row", content: "a,b\n5,x\n\"\",\n", want: `a:int64 b:varchar / 5 "x" / null null`},
 		{name: "padding columns", content: "a,b,,\n5,x,,\n7,y,,\n", want: ab},

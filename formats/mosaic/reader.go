@@ -2,7 +2,6 @@ package mosaic
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -52,7 +51,7 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups, err := f.selectGroups(scan.RowGroups)
+	groups, err := f.selectGroups(scan)
 	if err != nil {
 		return nil, err
 	}
@@ -84,18 +83,13 @@ func batchesPerThread(columns int) int {
 }
 
 // selectGroups leaves out those that have no rows.
-func (f *File) selectGroups(indexes []int) ([]*rowGroup, error) {
-	if indexes == nil {
-		indexes = make([]int, len(f.groups))
-		for i := range indexes {
-			indexes[i] = i
-		}
+func (f *File) selectGroups(scan core.Scan) ([]*rowGroup, error) {
+	indexes, err := scan.Groups(len(f.groups))
+	if err != nil {
+		return nil, f.inFile(err)
 	}
 	var groups []*rowGroup
 	for _, i := range indexes {
-		if i < 0 || i >= len(f.groups) {
-			return nil, f.inFile(fmt.Errorf("there is no row group %d", i))
-		}
 		if f.groups[i].rows > 0 {
 			groups = append(groups, &f.groups[i])
 		}

@@ -152,16 +152,12 @@ func (f *file) Scan(ctx context.Context, request core.Scan) (core.Reader, error)
 		Env: f.env, Name: f.src.Name(), File: &f.pages, Limit: request.Limit,
 		Columns: t.columns, Stored: t.stored, Plan: t.plan, Schema: t.schema,
 	}
-	indexes, leaves := request.RowGroups, leafCount(t.columns)
-	if indexes == nil {
-		for index := range f.footer.RowGroups {
-			indexes = append(indexes, index)
-		}
+	indexes, err := request.Groups(len(f.footer.RowGroups))
+	if err != nil {
+		return nil, core.InFile(f.src.Name(), err)
 	}
+	leaves := leafCount(t.columns)
 	for _, index := range indexes {
-		if index < 0 || index >= len(f.footer.RowGroups) {
-			return nil, core.InFile(f.src.Name(), fmt.Errorf("there is no row group %d", index))
-		}
 		if f.footer.RowGroups[index].NumRows > 0 {
 			config.Groups = append(config.Groups, f.group(index, leaves))
 		}
