@@ -117,7 +117,7 @@ func (c *Config) readFile(home string) error {
 	c.file = named.last()
 	// A home that cannot be entered, as under another user, has no file either.
 	if _, err := os.Stat(c.file); err != nil && named.Origin == byDefault {
-		return nil //nolint:nilerr // see above
+		return nil
 	}
 	c.viper.SetConfigFile(c.file)
 	c.viper.SetConfigType("yaml")
