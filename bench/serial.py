@@ -20,8 +20,8 @@ def share(rugo: str, source: Path, dest: Path, runs: int) -> str:
 
     def percent(focus: str, ignore: str) -> float:
         filters = [f"-focus={focus}", f"-ignore={ignore}", "-nodefraction=0", "-nodecount=100000"]
-        top = subprocess.run(["go", "tool", "pprof", "-top", *filters, rugo, *profiles], capture_output=True, text=True, check=True)
-        found = re.search(r"([\d.]+)% of .* total", top.stdout)
+        top = subprocess.check_output(["go", "tool", "pprof", "-top", *filters, rugo, *profiles], text=True)
+        found = re.search(r"([\d.]+)% of .* total", top)
         return float(found[1]) if found else 0.0
 
     # The caller of Pool.Each works beside the other threads.
