@@ -66,6 +66,8 @@ def parquet_forms(orders: pl.DataFrame, out: Path) -> None:
     encodings = {name: "DELTA_BINARY_PACKED" for name, kind in orders.schema.items() if kind in (pl.Int64, pl.Date)}
     encodings |= {name: "DELTA_BYTE_ARRAY" for name, kind in orders.schema.items() if kind == pl.String}
     pq.write_table(table, out / "delta.parquet", compression="zstd", use_dictionary=False, column_encoding=encodings)
+    money = pl.col("quantity", "price", "discount", "tax").cast(pl.Decimal(15, 2))
+    orders.with_columns(money).write_parquet(out / "money.parquet")
     keyed = orders.with_row_index("id")
     keyed.write_parquet(out / "before.parquet")
     changed = pl.when(pl.col("id") % 1000 == 0).then(pl.col("price") + 1).otherwise("price").alias("price")

@@ -64,6 +64,7 @@ SHAPES = [
     write("DuckDB's Parquet to CSV", "duckdb.parquet", "csv"),
     write("Polars' Parquet to CSV", "polars.parquet", "csv"),
     write("delta-encoded Parquet to CSV", "delta.parquet", "csv"),
+    write("Parquet with decimals to CSV", "money.parquet", "csv"),
     write("CSV to CSV", "clean.csv", "csv"),
     write("gzipped CSV", "orders.csv.gz", "parquet"),
     write("1,000 small CSV files", "small/*.csv", "parquet"),

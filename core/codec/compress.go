@@ -106,34 +106,36 @@ func appendSnappy(dst, src []byte) ([]byte, error) {
 	return dst[:len(dst)+len(snappy.Encode(dst[len(dst):cap(dst)], src))], nil
 }
 
-// newZstd decides for each block whether bytes without matches get Huffman codes.
-// They shrink the indexes of a skewed column by a fifth, but trying them on random
-// ones costs ten times the search for matches.
+// zstdBlock is what decides the options for one block.
+type zstdBlock struct {
+	// skewed gives Huffman codes to bytes without matches. They shrink the indexes of
+	// a skewed column by a fifth, but trying them on random ones costs ten times the
+	// search for matches.
+	skewed bool
+	// small keeps a small file from paying for the buffers that make a large one fast.
+	small bool
+}
+
 func (s Settings) newZstd() encoder {
-	writers := map[bool]*zstd.Encoder{}
+	writers := map[zstdBlock]*zstd.Encoder{}
 	return func(dst, src []byte) (_ []byte, err error) {
-		// Trying costs little in a small block, and a small file then makes one writer.
-		skewed := len(src) < 2048 || isSkewed(src)
-		if writers[skewed] == nil {
-			if writers[skewed], err = zstd.NewWriter(nil, s.zstdOptions(skewed)...); err != nil {
+		// Trying costs little in a tiny block, and a tiny file then makes one writer.
+		block := zstdBlock{skewed: len(src) < 2048 || isSkewed(src), small: len(src) <= 64<<10}
+		if writers[block] == nil {
+			if writers[block], err = zstd.NewWriter(nil, s.zstdOptions(block)...); err != nil {
 				return dst, err
 			}
 		}
-		return writers[skewed].EncodeAll(src, dst), nil
+		return writers[block].EncodeAll(src, dst), nil
 	}
 }
 
-func (s Settings) zstdOptions(codeAllLiterals bool) []zstd.EOption {
-	level := zstd.EncoderLevelFromZstd(s.levelOr(1))
-	options := []zstd.EOption{
-		zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(s.Checksum), zstd.WithAllLitEntropyCompression(codeAllLiterals),
-		zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithLowerEncoderMem(true),
+func (s Settings) zstdOptions(block zstdBlock) []zstd.EOption {
+	return []zstd.EOption{
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(s.levelOr(1))), zstd.WithEncoderCRC(s.Checksum),
+		zstd.WithAllLitEntropyCompression(block.skewed), zstd.WithLowerEncoderMem(block.small),
+		zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
 	}
-	if level == zstd.SpeedFastest {
-		// Its table does not remember further back, and each encoder allocates a window.
-		options = append(options, zstd.WithWindowSize(1<<20))
-	}
-	return options
 }
 
 func newLZ4() encoder {

@@ -137,13 +137,13 @@ func (st style) numberEncoder(t arrow.DataType) encoder {
 	case arrow.FLOAT64:
 		return st.encodeFloat64s
 	case arrow.DECIMAL32:
-		return decimalEncoder(decimal, func(value int32) [4]uint64 { return widen64(int64(value)) })
+		return decimalEncoder(decimal, widenInteger[int32])
 	case arrow.DECIMAL64:
-		return decimalEncoder(decimal, widen64)
+		return decimalEncoder(decimal, widenInteger[int64])
 	case arrow.DECIMAL128:
 		return decimalEncoder(decimal, widen128)
 	case arrow.DECIMAL256:
-		return decimalEncoder(decimal, func(value [4]uint64) [4]uint64 { return value })
+		return decimalEncoder(decimal, widen256)
 	}
 	return nil
 }

@@ -9,20 +9,23 @@ import (
 
 // decimalEncoder writes all the digits of the scale. Widen gives a value's words,
 // lowest first, with the sign extended.
-func decimalEncoder[T any](t arrow.DecimalType, widen func(T) [4]uint64) encoder {
+func decimalEncoder[T any](t arrow.DecimalType, widen func(*T) (w0, w1, w2, w3 uint64)) encoder {
 	scale := int(t.GetScale())
 	width := max(t.BitWidth()/3, 24) + max(scale, -scale) + len("-0.")
 	return slotEncoder(width, func(c cells, values []T) {
-		for i, value := range values {
-			words, first := widen(value), i*width
-			sign := uint64(int64(words[0]) >> 63)
-			magnitude := magnitudeOf(int64(words[0]))
-			if words[1] != sign || words[2] != sign || words[3] != sign || magnitude >= 1e18 || uint(scale) > 18 {
-				c.starts[i], c.ends[i] = uint32(first), uint32(len(appendDecimal(c.bytes[:first], words, scale)))
+		for i := range values {
+			w0, w1, w2, w3 := widen(&values[i])
+			first, sign, magnitude := i*width, uint64(int64(w0)>>63), magnitudeOf(int64(w0))
+			if (w1^sign)|(w2^sign)|(w3^sign) != 0 || magnitude >= 1e18 || uint(scale) > 18 {
+				c.starts[i], c.ends[i] = uint32(first), uint32(len(appendDecimal(c.bytes[:first], [4]uint64{w0, w1, w2, w3}, scale)))
 				continue
 			}
 			slot, whole, point := (*[24]byte)(c.bytes[first:]), magnitude/tens[scale], uint32(23-scale)
-			putDigits(slot, withGap(magnitude, whole, scale))
+			if digits := withGap(magnitude, whole, scale); digits < 1e8 && scale < 7 {
+				le.PutUint64(slot[16:], spread8(digits)|zeros)
+			} else {
+				putDigits(slot, digits)
+			}
 			start, end := point-digitCount(whole), uint32(24)
 			if slot[start-1], slot[point] = '-', '.'; scale == 0 {
 				end--
@@ -73,12 +76,16 @@ func appendZeros(dst []byte, count int) []byte {
 	return dst
 }
 
-func widen64(value int64) [4]uint64 {
-	sign := uint64(value >> 63)
-	return [4]uint64{uint64(value), sign, sign, sign}
+func widenInteger[T int32 | int64](value *T) (w0, w1, w2, w3 uint64) {
+	sign := uint64(int64(*value) >> 63)
+	return uint64(*value), sign, sign, sign
 }
 
-func widen128(value [2]uint64) [4]uint64 {
+func widen128(value *[2]uint64) (w0, w1, w2, w3 uint64) {
 	sign := uint64(int64(value[1]) >> 63)
-	return [4]uint64{value[0], value[1], sign, sign}
+	return value[0], value[1], sign, sign
+}
+
+func widen256(value *[4]uint64) (w0, w1, w2, w3 uint64) {
+	return value[0], value[1], value[2], value[3]
 }

@@ -144,12 +144,12 @@ func TestDecimalsAgreeWithMathBig(t *testing.T) {
 		var middle [][2]uint64
 		for _, value := range randomIntegers[int64](300) {
 			middle = append(middle, [2]uint64{uint64(value), uint64(value >> 63)}, [2]uint64{random.Uint64(), uint64(value >> 2)})
-			wide = append(wide, widen64(value), [4]uint64{random.Uint64(), 0, random.Uint64(), uint64(value >> 4)})
+			wide = append(wide, words(widenInteger(&value)), [4]uint64{random.Uint64(), 0, random.Uint64(), uint64(value >> 4)})
 		}
 		suffix := "," + strconv.Itoa(scale) + ")"
 		checkColumn(t, "decimal256(76"+suffix, wide, want)
-		checkColumn(t, "decimal(38"+suffix, middle, func(value [2]uint64) string { return want(widen128(value)) })
-		checkColumn(t, "decimal32(9"+suffix, []int32{0, -5, 999999999}, func(value int32) string { return want(widen64(int64(value))) })
+		checkColumn(t, "decimal(38"+suffix, middle, func(value [2]uint64) string { return want(words(widen128(&value))) })
+		checkColumn(t, "decimal32(9"+suffix, []int32{0, -5, 999999999}, func(value int32) string { return want(words(widenInteger(&value))) })
 	}
 }
 
@@ -266,3 +266,5 @@ func TestColumnGivesEveryCellOrAnError(t *testing.T) {
 		t.Error("offsets that fall gave no error")
 	}
 }
+
+func words(w0, w1, w2, w3 uint64) [4]uint64 { return [4]uint64{w0, w1, w2, w3} }
