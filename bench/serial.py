@@ -18,15 +18,16 @@ def share(rugo: str, source: Path, dest: Path, runs: int) -> str:
         subprocess.run([rugo, "convert", source, dest, "--cpu-profile", profile], check=True, stdout=subprocess.DEVNULL)
         dest.unlink()
 
-    def percent(focus: str, ignore: str) -> float:
-        filters = [f"-focus={focus}", f"-ignore={ignore}", "-nodefraction=0", "-nodecount=100000"]
-        top = subprocess.check_output(["go", "tool", "pprof", "-top", *filters, rugo, *profiles], text=True)
+    def percent(focus: str) -> float:
+        # The caller of Pool.Each works beside the other threads.
+        filters = [f"-focus={focus}", r"-ignore=Pool\)\.Each", "-nodefraction=0", "-nodecount=100000"]
+        command = ["go", "tool", "pprof", "-top", *filters, rugo, *map(str, profiles)]
+        top = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
         found = re.search(r"([\d.]+)% of .* total", top)
         return float(found[1]) if found else 0.0
 
-    # The caller of Pool.Each works beside the other threads.
-    serial = percent(r"main\.main", r"Pool\)\.Each")
-    return f"{serial:.1f}% | {percent(r'output..[*]Draft..Write', '^$'):.1f}%"
+    serial, writing = percent(r"main\.main"), percent(r"Draft\)\.Write")
+    return f"{serial:.1f}% | {writing:.1f}%"
 
 
 def main() -> None:
