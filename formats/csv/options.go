@@ -8,7 +8,6 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
 )
 
 func readOptions() core.OptionSet {
@@ -45,7 +44,7 @@ func parseSettings(given core.Options) (s settings, err error) {
 	}
 	s = settings{
 		skip: options.Int("skip"), hasSkip: options.Has("skip"),
-		padRows: options.Bool("pad-rows"), encoding: options.String("encoding"), rules: parseRules(options),
+		padRows: options.Bool("pad-rows"), encoding: options.String("encoding"), rules: infer.RulesOf(options),
 	}
 	switch {
 	case s.skip < 0:
@@ -59,26 +58,6 @@ func parseSettings(given core.Options) (s settings, err error) {
 	}
 	s.dialect, err = parseDialect(options)
 	return s, err
-}
-
-func parseRules(options core.Options) infer.Rules {
-	var rules infer.Rules
-	if options.Has("null") {
-		rules.Nulls = options["null"]
-	}
-	switch options.String("date-order") {
-	case "dmy":
-		rules.Order = text.DayFirst
-	case "mdy":
-		rules.Order = text.MonthFirst
-	}
-	switch options.String("decimal") {
-	case ".", "point":
-		rules.Decimal = '.'
-	case ",", "comma":
-		rules.Decimal = ','
-	}
-	return rules
 }
 
 func parseDialect(options core.Options) (d dialect, err error) {

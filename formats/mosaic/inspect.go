@@ -8,10 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 )
 
@@ -132,11 +130,7 @@ func (s chunkSource) usable(bounds arrow.Array) arrow.Array {
 	if s.raise == nil {
 		return bounds
 	}
-	raised, err := s.raise.Raise(memory.NewGoAllocator(), column.NewBatch(s.raise.Schema(), []arrow.Array{bounds}, 2))
-	if err != nil {
-		return nil
-	}
-	return raised.Column(0)
+	return s.raise.RaiseBounds(bounds)
 }
 
 func hasNaN(bounds arrow.Array) bool {

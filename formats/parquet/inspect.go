@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
@@ -149,11 +148,7 @@ func (leaf *inspected) bounds(lowest, highest []byte) arrow.Array {
 	if t := column.StorageType(column.ResolvedType(leaf.common.Type)); !sameOrder(t, column.StorageType(bounds.DataType())) {
 		return nil
 	}
-	raised, err := leaf.plan.Raise(memory.NewGoAllocator(), array.NewRecordBatch(leaf.plan.Schema(), []arrow.Array{bounds}, 2))
-	if err != nil {
-		return nil
-	}
-	return raised.Column(0)
+	return leaf.plan.RaiseBounds(bounds)
 }
 
 func inOrder(bounds arrow.Array) bool {

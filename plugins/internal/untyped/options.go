@@ -7,7 +7,6 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/jsonvalue"
-	"github.com/rugo/rugo/core/text"
 )
 
 // Options are the user's word on how cells are spelled.
@@ -21,16 +20,14 @@ func Options() core.OptionSet {
 
 // Rules reads those of [Options] that are set.
 func Rules(options core.Options, allocator memory.Allocator) infer.Rules {
-	return infer.Rules{
-		Nulls:   options["null"],
-		Order:   map[string]text.DateOrder{"dmy": text.DayFirst, "mdy": text.MonthFirst}[options.String("date-order")],
-		Decimal: map[string]byte{".": '.', "point": '.', ",": ',', "comma": ','}[options.String("decimal")],
-		Nested: func(t arrow.DataType) (infer.Appender, error) {
-			builder, err := jsonvalue.NewBuilder(allocator, t)
-			if err != nil {
-				return nil, err
-			}
-			return builder, nil
-		},
+	rules := infer.RulesOf(options)
+	rules.Nulls = options["null"] // Here an empty list means that no word is null.
+	rules.Nested = func(t arrow.DataType) (infer.Appender, error) {
+		builder, err := jsonvalue.NewBuilder(allocator, t)
+		if err != nil {
+			return nil, err
+		}
+		return builder, nil
 	}
+	return rules
 }
