@@ -11,7 +11,7 @@ PEERS ?= .tools/peers
 SPARK ?= .tools/spark
 
 PROGRAMS := ./cmd/... ./plugins/xlsx/rugo-format-xlsx ./plugins/avro/rugo-format-avro
-STAMP := -X github.com/rugo/rugo/internal/cli.version=$(VERSION)
+STAMP := -X github.com/rugo/rugo/internal/version.stamp=$(VERSION)
 WITH_PEERS := PATH="$(abspath $(PEERS))/bin:$$PATH"
 
 .PHONY: build demo test test-race cross lint install dist interop interop-spark bench clean

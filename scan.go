@@ -9,7 +9,6 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/filter"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/internal/stream"
 )
 
@@ -164,7 +163,7 @@ func (t *Table) scanWith(ctx context.Context, scan core.Scan, typed []string) (w
 		r.Close()
 		return wideReader{}, err
 	}
-	return wideReader{Reader: r, wanted: lower.Narrowed(schema, r.Schema().NumFields()), typed: r.Schema()}, nil
+	return wideReader{Reader: r, wanted: schema, typed: r.Schema()}, nil
 }
 
 // scanTwice reads spelled and typed columns side by side.

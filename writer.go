@@ -10,6 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
@@ -94,7 +96,7 @@ func (w *Writer) open(ctx context.Context, d destination) error {
 	if w.job.Verify && w.draft != nil {
 		w.digest = rowhash.NewDigest(env.Pool, w.schema.NumFields())
 	}
-	inner, err := w.encoding.format.Create(ctx, out, w.schema, core.CreateConfig{Env: env, Options: w.encoding.options})
+	inner, err := w.encoding.format.Create(ctx, out, metadata.Checked(w.schema), core.CreateConfig{Env: env, Options: w.encoding.options})
 	if err == nil {
 		w.inner = inner
 	}

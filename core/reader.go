@@ -8,6 +8,8 @@ import (
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/internal/metadata"
 )
 
 // File is an open file. One goroutine uses it at a time, but it may have
@@ -125,8 +127,8 @@ func Batches(ctx context.Context, r Reader) iter.Seq2[arrow.RecordBatch, error] 
 	}
 }
 
-// Project returns the schema of the named columns and their indexes in schema.
-// Nil names all of them.
+// Project returns the schema of the named columns, with the metadata that holds for
+// them, and their indexes in schema. Nil names all of them.
 func Project(schema *arrow.Schema, columns []string) (*arrow.Schema, []int, error) {
 	if columns == nil {
 		return schema, upTo(schema.NumFields()), nil
@@ -140,8 +142,7 @@ func Project(schema *arrow.Schema, columns []string) (*arrow.Schema, []int, erro
 		}
 		indexes[i], fields[i] = index, schema.Field(index)
 	}
-	metadata := schema.Metadata()
-	return arrow.NewSchema(fields, &metadata), indexes, nil
+	return metadata.Follow(schema, fields), indexes, nil
 }
 
 // ColumnIndex finds the one top-level column that has the name.

@@ -14,7 +14,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/plugins/internal/pieces"
 	"github.com/rugo/rugo/plugins/internal/wire"
@@ -51,10 +50,7 @@ func (f *file) promisedSchema(ctx context.Context, columns []string) (*arrow.Sch
 		return nil, err
 	}
 	promised, _, err := core.Project(f.schema, columns)
-	if err != nil {
-		return nil, err
-	}
-	return lower.Narrowed(promised, f.schema.NumFields()), nil
+	return promised, err
 }
 
 // reader yields what a goroutine has received and checked ahead of it.
@@ -116,9 +112,6 @@ func (f *file) startReader(ctx context.Context, request wire.Request, promised *
 // pick finds the wanted columns, since a plugin may send more.
 func (r *reader) pick(sent *arrow.Schema, columns []string, promised *arrow.Schema) (err error) {
 	if r.schema, r.picks, err = core.Project(sent, columns); promised == nil {
-		if err == nil {
-			r.schema = lower.Narrowed(r.schema, sent.NumFields())
-		}
 		return err
 	}
 	same := func(a, b arrow.Field) bool { return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) }

@@ -2,6 +2,7 @@ package formattest
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -18,8 +19,11 @@ func (t *trial) checkStaleMetadata() error {
 	}
 	got, err := ReadAll(t.ctx, t.Format, content, core.OpenConfig{Env: t.env}, core.Scan{Columns: []string{"a"}})
 	defer got.Release()
-	if err == nil && got.Schema.Metadata().FindKey("pandas") >= 0 {
-		return errors.New("metadata that lists every column was kept for one of them")
+	if err != nil {
+		return during(err, "reading back")
 	}
-	return during(err, "reading back")
+	if entry, _ := got.Schema.Metadata().GetValue("pandas"); strings.Contains(entry, `"b"`) {
+		return errors.New("the metadata still lists a column that was left out")
+	}
+	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/ipcmeta"
@@ -122,11 +124,7 @@ func (p *Plan) Project(columns []int) (*Plan, []int) {
 		one.first = len(lowered) - one.count
 		projected.columns, originals = append(projected.columns, one), append(originals, p.original.Field(index))
 	}
-	metadata := p.original.Metadata()
-	if metadata.Len() > 0 {
-		metadata = Narrowed(arrow.NewSchema(originals, &metadata), len(p.columns)).Metadata()
-	}
-	projected.finish(originals, lowered, metadata)
+	projected.finish(originals, lowered, metadata.Follow(p.original, originals).Metadata())
 	return projected, indexes
 }
 

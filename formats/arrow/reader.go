@@ -9,7 +9,6 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/ipcbatch"
 	"github.com/rugo/rugo/internal/ipcmeta"
@@ -41,7 +40,6 @@ func (f *file) Scan(_ context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema = lower.Narrowed(schema, f.schema.NumFields())
 	r := &reader{file: f, schema: schema, columns: columns, next: f.streamMessages(), wanted: scan.Limit, limited: scan.Limit > 0}
 	if r.decoder, err = ipcbatch.NewDecoder(f.schema, f.env.Allocator); err != nil {
 		return nil, core.InFile(f.src.Name(), err)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -47,7 +45,7 @@ func openFile(src core.Source, env core.Env, options core.Options) (_ *file, err
 	if err = f.readFooter(); err != nil {
 		return nil, err
 	}
-	if f.columns, err = tree.Build(f.footer.Schema, f.int96Unit(options)); err != nil {
+	if f.columns, err = tree.Build(f.footer.Schema, f.legacy(options)); err != nil {
 		return nil, err
 	}
 	for i, group := range f.footer.RowGroups {
@@ -89,22 +87,6 @@ func (f *file) readFooter() error {
 		return fmt.Errorf("damaged footer: %w", err)
 	}
 	return nil
-}
-
-// int96Unit is microseconds for Spark, which has nothing finer and often writes
-// dates such as 9999-12-31 that nanoseconds cannot reach.
-func (f *file) int96Unit(options core.Options) arrow.TimeUnit {
-	for _, unit := range []arrow.TimeUnit{arrow.Millisecond, arrow.Microsecond, arrow.Nanosecond} {
-		if options.String(int96UnitOption) == unit.String() {
-			return unit
-		}
-	}
-	if slices.ContainsFunc(f.footer.KeyValueMetadata, func(entry meta.KeyValue) bool {
-		return strings.HasPrefix(entry.Key, "org.apache.spark.")
-	}) {
-		return arrow.Microsecond
-	}
-	return arrow.Nanosecond
 }
 
 // leafCount is the number of the file's leaves up to the last of the columns.

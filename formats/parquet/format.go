@@ -14,13 +14,6 @@ import (
 // Format is Apache Parquet.
 type Format struct{}
 
-const int96UnitOption = "int96-unit"
-
-var readOptions = core.OptionSet{{
-	Name: int96UnitOption, Kind: core.StringOption, Choices: []string{"ms", "us", "ns"},
-	Help: "unit of legacy INT96 timestamps (us for Spark's files, else ns)",
-}}
-
 // Describe implements [core.Format].
 func (Format) Describe() core.Descriptor {
 	return core.Descriptor{

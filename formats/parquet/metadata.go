@@ -5,28 +5,35 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/metadata"
 )
 
-func schemaMetadata(entries []meta.KeyValue, recorded *arrow.Schema) arrow.Metadata {
+func metadataOf(entries []meta.KeyValue) arrow.Metadata {
 	var keys, values []string
 	for _, entry := range entries {
 		keys, values = append(keys, entry.Key), append(values, entry.Value)
 	}
-	metadata := arrow.NewMetadata(keys, values)
+	return arrow.NewMetadata(keys, values)
+}
+
+// schemaMetadata is that of the footer and of the recorded schema, which may be nil.
+func (f *file) schemaMetadata(recorded *arrow.Schema) arrow.Metadata {
+	all := metadataOf(f.footer.KeyValueMetadata)
 	if recorded != nil {
-		metadata = withEntries(metadata, recorded.Metadata())
+		all = withEntries(all, recorded.Metadata())
 	}
-	return lower.KeepEntries(metadata, func(key, _ string) bool { return key != meta.ArrowSchemaKey })
+	if slices.ContainsFunc(f.columns, hasInt96) { // To Avro they are twelve bytes, as no copy will be.
+		all = metadata.Without(all, metadata.AvroSchemaKey)
+	}
+	return metadata.Without(all, meta.ArrowSchemaKey)
 }
 
 // withEntries adds those of more whose keys are new.
-func withEntries(metadata, more arrow.Metadata) arrow.Metadata {
+func withEntries(known, more arrow.Metadata) arrow.Metadata {
 	if more.Len() == 0 {
-		return metadata
+		return known
 	}
-	known := metadata.ToMap()
-	more = lower.KeepEntries(more, func(key, _ string) bool { _, ok := known[key]; return !ok })
-	return arrow.NewMetadata(slices.Concat(metadata.Keys(), more.Keys()), slices.Concat(metadata.Values(), more.Values()))
+	more = metadata.Without(more, known.Keys()...)
+	return arrow.NewMetadata(slices.Concat(known.Keys(), more.Keys()), slices.Concat(known.Values(), more.Values()))
 }

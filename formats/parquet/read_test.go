@@ -137,8 +137,8 @@ var awkwardFiles = map[string]struct {
 	"incorrect_map_schema":              {0, 1, `{"parent":"another","name":"report"}`},
 	"map_no_value":                      {1, 3, `[1,2,3] [4,5,6] [7,8,9]`},
 	"repeated_no_annotation":            {0, 6, `1 2 3 4 5 6`},
-	"int96_from_spark": {0, 6, `"2024-01-01T20:34:56.123456" "2024-01-01T01:00:00" "9999-12-31T03:00:00" ` +
-		`"2024-12-30T23:00:00" null "+290000-12-30T23:00:00"`},
+	"int96_from_spark": {0, 6, `"2024-01-01T20:34:56.123456Z" "2024-01-01T01:00:00Z" "9999-12-31T03:00:00Z" ` +
+		`"2024-12-30T23:00:00Z" null "+290000-12-30T23:00:00Z"`},
 }
 
 func TestPublicFiles(t *testing.T) {

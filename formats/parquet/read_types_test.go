@@ -63,9 +63,16 @@ func TestInt96IsNeverReadWrongly(t *testing.T) {
 	fine, late := stamp(1, 2_440_588), stamp(1000, 5_373_484)
 	wantColumn(t, mustRead(t, fine), "timestamp[ns]", `"1970-01-01T00:00:00.000000001"`)
 	_, err := readChecked(t, fine, micros)
-	wantError(t, err, "--int96-unit ns")
+	wantError(t, err, "--int96-unit text")
 	_, err = readChecked(t, late, nil)
-	wantError(t, err, `column "x"`, "--int96-unit us")
+	wantError(t, err, `column "x"`, "--int96-unit text")
+	for content, want := range map[*[]byte]string{&fine: `"1970-01-01T00:00:00.000000001"`, &late: `"9999-12-31T00:00:00.000001000"`} {
+		table, err := readChecked(t, *content, core.Options{int96UnitOption: {"text"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantColumn(t, table, "varchar", want)
+	}
 	table, err := readChecked(t, late, micros)
 	if err != nil {
 		t.Fatal(err)
@@ -179,22 +186,6 @@ func TestARecordedSchemaIsMatchedMemberByMember(t *testing.T) {
 	member := mustRead(t, content).Schema.Field(0).Type.(*arrow.StructType).Field(0)
 	if id, _ := member.Metadata.GetValue(meta.FieldIDKey); id != "7" || text.TypeName(member.Type) != "timestamp[ms, Asia/Tokyo]" {
 		t.Errorf("got %s", member)
-	}
-}
-
-func TestProjectionDropsOnlyTheMetadataThatItMakesFalse(t *testing.T) {
-	geo := `{"columns":{"c0":{"covering":{"bbox":{"xmin":["c1","xmin"]}}}}}`
-	metadata := arrow.NewMetadata([]string{"pandas", "geo", "owner"}, []string{"{}", geo, "sales"})
-	schema := arrow.NewSchema(formattest.SchemaOf(typesNamed(t, "binary", "int32", "int32")...).Fields(), &metadata)
-	content := writeWithArrow(t, formattest.NewGenerator(1).Table(schema, 3))
-	for columns, want := range map[string]string{"c2 c0 c1": "geo owner pandas", "c0 c1": "geo owner", "c0": "owner", "c1 c2": "owner"} {
-		table, err := formattest.ReadAll(t.Context(), Format{}, content, core.OpenConfig{}, core.Scan{Columns: strings.Fields(columns)})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := slices.Sorted(slices.Values(table.Schema.Metadata().Keys())); strings.Join(got, " ") != want {
-			t.Errorf("%s: got %v, want %s", columns, got, want)
-		}
 	}
 }
 

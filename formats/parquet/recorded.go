@@ -6,6 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
@@ -17,24 +19,20 @@ import (
 const trueFieldKey = "rugo.field"
 
 // recordSchema is told which columns have, at any depth, a null.
-func recordSchema(plan *lower.Plan, hasNulls []bool) (meta.KeyValue, error) {
-	schema := plan.Original()
-	if plan.Changed() {
-		fields, metadata := schema.Fields(), schema.Metadata()
-		for i, field := range fields {
-			if !misleads(field, hasNulls[i]) {
-				continue
-			}
-			encoded, err := encodeSchema(arrow.NewSchema([]arrow.Field{field}, nil))
-			if err != nil {
-				return meta.KeyValue{}, err
-			}
-			fields[i] = plan.Schema().Field(i)
-			fields[i].Metadata = withEntries(arrow.NewMetadata([]string{trueFieldKey}, []string{encoded}), fields[i].Metadata)
+func recordSchema(plan *lower.Plan, entries arrow.Metadata, hasNulls []bool) (meta.KeyValue, error) {
+	fields := plan.Original().Fields()
+	for i, field := range fields {
+		if !plan.Changed() || !misleads(field, hasNulls[i]) {
+			continue
 		}
-		schema = arrow.NewSchema(fields, &metadata)
+		encoded, err := encodeSchema(arrow.NewSchema([]arrow.Field{field}, nil))
+		if err != nil {
+			return meta.KeyValue{}, err
+		}
+		fields[i] = plan.Schema().Field(i)
+		fields[i].Metadata = withEntries(arrow.NewMetadata([]string{trueFieldKey}, []string{encoded}), fields[i].Metadata)
 	}
-	encoded, err := encodeSchema(schema)
+	encoded, err := encodeSchema(arrow.NewSchema(fields, &entries))
 	return meta.KeyValue{Key: meta.ArrowSchemaKey, Value: encoded}, err
 }
 
@@ -85,7 +83,7 @@ func recordedSchema(entries []meta.KeyValue) *arrow.Schema {
 		if !ok {
 			continue
 		}
-		fields[i].Metadata, changed = lower.KeepEntries(field.Metadata, func(key, _ string) bool { return key != trueFieldKey }), true
+		fields[i].Metadata, changed = metadata.Without(field.Metadata, trueFieldKey), true
 		if one := decodeSchema(encoded); one != nil && one.NumFields() == 1 {
 			fields[i] = one.Field(0)
 		}
@@ -93,8 +91,7 @@ func recordedSchema(entries []meta.KeyValue) *arrow.Schema {
 	if !changed {
 		return schema
 	}
-	metadata := schema.Metadata()
-	return arrow.NewSchema(fields, &metadata)
+	return arrow.NewSchema(fields, new(schema.Metadata()))
 }
 
 func encodeSchema(schema *arrow.Schema) (string, error) {

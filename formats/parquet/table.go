@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
@@ -22,21 +24,45 @@ type table struct {
 	plan    *lower.Plan
 }
 
-// newTable restores the types of the recorded Arrow schema, for each column that
+// newTable leaves out the metadata that does not hold for the values as they are read.
+func (f *file) newTable(statedInt96 bool) *table {
+	t := f.restoreTable(statedInt96)
+	if statedInt96 {
+		// Whatever the metadata says of a column, it does not say that it is text.
+		described := t.schema.Fields()
+		for i, node := range f.columns {
+			if slices.ContainsFunc(node.AppendLeaves(nil), isInt96Text) {
+				described[i].Type = arrow.Null
+			}
+		}
+		t.describe(metadata.Follow(arrow.NewSchema(described, new(t.schema.Metadata())), t.schema.Fields()))
+	}
+	t.describe(metadata.Checked(t.schema))
+	return t
+}
+
+// describe replaces the schema by one of the same fields.
+func (t *table) describe(schema *arrow.Schema) {
+	if t.schema = schema; t.plan == nil {
+		t.stored = schema
+	}
+}
+
+// restoreTable restores the types of the recorded Arrow schema, for each column that
 // matches it. A tool that rewrites a file may leave a stale one behind.
-func (f *file) newTable(keepInt96 bool) *table {
-	columns, entries := f.columns, f.footer.KeyValueMetadata
-	recorded := recordedSchema(entries)
-	metadata := schemaMetadata(entries, recorded)
+func (f *file) restoreTable(keepInt96 bool) *table {
+	columns := f.columns
+	recorded := recordedSchema(f.footer.KeyValueMetadata)
+	entries := f.schemaMetadata(recorded)
 	fields := fieldsOf(columns)
-	plain := &table{schema: arrow.NewSchema(fields, &metadata), columns: columns}
+	plain := &table{schema: arrow.NewSchema(fields, &entries), columns: columns}
 	plain.stored = plain.schema
 	if recorded == nil || recorded.NumFields() != len(columns) {
 		return plain
 	}
 	changed := false
 	for i, node := range columns {
-		if keepInt96 && slices.ContainsFunc(node.AppendLeaves(nil), isInt96) {
+		if keepInt96 && hasInt96(node) {
 			continue
 		}
 		if field := recorded.Field(i); field.Name == node.Field.Name {
@@ -48,7 +74,7 @@ func (f *file) newTable(keepInt96 bool) *table {
 		}
 	}
 	if changed {
-		if restored := restore(columns, arrow.NewSchema(fields, &metadata)); restored != nil {
+		if restored := restore(columns, arrow.NewSchema(fields, &entries)); restored != nil {
 			return restored
 		}
 	}
@@ -67,8 +93,6 @@ func (f *file) hasDictionaries(leaf *tree.Node) bool {
 	}
 	return true
 }
-
-func isInt96(leaf *tree.Node) bool { return leaf.Element.Type.V == meta.Int96 }
 
 func fieldsOf(columns []*tree.Node) []arrow.Field {
 	fields := make([]arrow.Field, len(columns))
@@ -156,7 +180,6 @@ func (t *table) project(names []string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema = lower.Narrowed(schema, len(t.columns))
 	projected := &table{schema: schema, stored: schema}
 	for _, index := range indexes {
 		projected.columns = append(projected.columns, t.columns[index])

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
@@ -58,14 +60,17 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 	if err != nil {
 		return nil, err
 	}
-	footer := newFooter(elements, len(leaves), plan.Original())
+	output := newOutput(w, env.Allocator, newFooter(elements, len(leaves)), leaves, choices.codec)
+	if metadata.HasCategoricals(schema) {
+		output.dictionaries = make(dictionaries, schema.NumFields())
+	}
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
 		env: env, choices: choices, plan: plan, orders: lower.NewOrders(schema), lanes: lanes, next: &step{},
 		// Two steps for each thread, of two jobs for each lane.
 		queue:  pipeline.NewQueue(env.Pool, 4*len(lanes), (*encoded).release),
 		group:  groupSizer{statedRows: choices.rowGroupSize},
-		output: newOutput(w, env.Allocator, footer, leaves, choices.codec),
+		output: output,
 	}, nil
 }
 

@@ -38,11 +38,12 @@ func TestBounds(t *testing.T) {
 		"signed":        {values: fromJSON(t, number.Int8, `[3, null, -128]`), least: spelled[int32](-128), greatest: spelled[int32](3), nulls: 1},
 		"unsigned":      {values: fixedOf[uint32](number.Uint32, 1<<31, 7), least: spelled[uint32](7), greatest: spelled[uint32](1 << 31)},
 		"wide unsigned": {values: fixedOf[uint64](number.Uint64, 1<<63, 7), least: spelled[uint64](7), greatest: spelled[uint64](1 << 63)},
-		"NaN":           {values: fixedOf(number.Float64, nan, 2, nan, math.Inf(-1)), least: spelled(math.Inf(-1)), greatest: spelled(2.0)},
+		"NaN":           {values: fixedOf(number.Float64, nan, 2, nan, math.Inf(-1)), least: none, greatest: none},
+		"infinity":      {values: fixedOf(number.Float64, 2, math.Inf(-1)), least: spelled(math.Inf(-1)), greatest: spelled(2.0)},
 		"only NaN":      {values: fixedOf(number.Float64, nan), least: none, greatest: none},
 		"zero":          {values: fixedOf[float32](number.Float32, 0), least: spelled(float32(negativeZero)), greatest: spelled[float32](0)},
 		"negative zero": {values: fixedOf(number.Float64, negativeZero), least: spelled(negativeZero), greatest: spelled(0.0)},
-		"float16":       {values: fixedOf[uint16](arrow.FixedWidthTypes.Float16, 0x7e00, 0x8000, 0xbc00, 0xc000), least: "\x00\xc0", greatest: "\x00\x00"},
+		"float16":       {values: fixedOf[uint16](arrow.FixedWidthTypes.Float16, 0x8000, 0xbc00, 0xc000), least: "\x00\xc0", greatest: "\x00\x00"},
 		"booleans":      {values: fromJSON(t, arrow.FixedWidthTypes.Boolean, `[null, true]`), least: "\x01", greatest: "\x01", nulls: 1},
 		"only nulls":    {values: fromJSON(t, text, `[null, null]`), least: none, greatest: none, nulls: 2},
 		"small decimal": {values: fromJSON(t, &arrow.Decimal128Type{Precision: 9, Scale: 2}, `["1.5", "-0.01"]`), least: spelled[int32](-1), greatest: spelled[int32](150)},
@@ -90,5 +91,25 @@ func TestBoundsAreThoseOfTheirOwnRowGroup(t *testing.T) {
 	}
 	if want := spelled[int32](4) + spelled[int32](5) + "mn"; got != want {
 		t.Errorf("got the bounds %q, want %q", got, want)
+	}
+}
+
+// parquet.thrift: "The nan_count field must be set for floating point types, even if it is zero."
+func TestEveryChunkOfFloatsCountsItsNaNs(t *testing.T) {
+	nan := math.NaN()
+	for want, all := range map[meta.Optional[int64]][]arrow.Array{
+		{}:                  {fixedOf[int64](arrow.PrimitiveTypes.Int64, -1)},
+		meta.Some[int64](0): {fixedOf(arrow.PrimitiveTypes.Float64, 1, math.Inf(1))},
+		meta.Some[int64](80): {
+			fixedOf(arrow.PrimitiveTypes.Float64, 1, nan, 2, -nan),
+			fixedOf(arrow.PrimitiveTypes.Float32, 1, float32(nan), float32(nan)),
+			fixedOf[uint16](arrow.FixedWidthTypes.Float16, 0x7c00, 0x7e00, 0xfc01),
+		},
+	} {
+		for _, values := range all {
+			if got := statisticsOf(t, values, 40); got.NaNCount != want || (got.MaxValue == nil) != (want.V > 0) {
+				t.Errorf("%s: got %+v, want %v NaNs", values, got, want)
+			}
+		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
@@ -15,6 +14,8 @@ import (
 	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/encode"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/internal/version"
 )
 
 // Pieces smaller than this are gathered into one write.
@@ -30,6 +31,8 @@ type output struct {
 
 	// hasNulls says which top-level columns may have had one.
 	hasNulls []bool
+	// dictionaries is nil unless the metadata depends on them.
+	dictionaries dictionaries
 
 	// chunks are those of the open row group.
 	chunks []openChunk
@@ -44,20 +47,13 @@ type openChunk struct {
 	summary encode.Summary
 }
 
-func newFooter(elements []meta.SchemaElement, leaves int, schema *arrow.Schema) meta.FileMetaData {
-	footer := meta.FileMetaData{
+func newFooter(elements []meta.SchemaElement, leaves int) meta.FileMetaData {
+	return meta.FileMetaData{
 		Version:      1,
 		Schema:       elements,
-		CreatedBy:    "rugo",
+		CreatedBy:    fmt.Sprintf("rugo version %s (build %s)", version.Number, version.Build()),
 		ColumnOrders: slices.Repeat([]meta.ColumnOrder{{TypeDefined: &meta.Empty{}}}, leaves),
 	}
-	metadata := schema.Metadata()
-	for i, key := range metadata.Keys() {
-		if key != meta.ArrowSchemaKey {
-			footer.KeyValueMetadata = append(footer.KeyValueMetadata, meta.KeyValue{Key: key, Value: metadata.Values()[i]})
-		}
-	}
-	return footer
 }
 
 func newOutput(sink io.Writer, allocator memory.Allocator, footer meta.FileMetaData, leaves []encode.Leaf, codec meta.Codec) *output {
@@ -97,6 +93,7 @@ func (o *output) endGroup(rows int) error {
 		described := o.beginChunk(i, chunk.summary)
 		for _, page := range chunk.pages {
 			addPage(&described, page.Type, page.Encoding, len(page.Bytes()), page.RawSize)
+			o.dictionaries.observe(o.leaves[i].Column, page.Type, page.Encoding, page.Values(), page.Bytes())
 		}
 		o.addChunk(&group, described)
 		o.backlog = append(o.backlog, chunk.pages...)
@@ -201,9 +198,14 @@ func (o *output) finish(plan *lower.Plan) error {
 	if err := o.drainAll(); err != nil {
 		return err
 	}
-	recorded, err := recordSchema(plan, o.hasNulls)
+	entries := metadata.Stored(plan.Original(), metadata.Layout{Rows: o.footer.NumRows, Categories: o.dictionaries.sharedSize})
+	entries = metadata.Without(entries, meta.ArrowSchemaKey)
+	recorded, err := recordSchema(plan, entries, o.hasNulls)
 	if err != nil {
 		return err
+	}
+	for i, key := range entries.Keys() {
+		o.footer.KeyValueMetadata = append(o.footer.KeyValueMetadata, meta.KeyValue{Key: key, Value: entries.Values()[i]})
 	}
 	o.footer.KeyValueMetadata = append(o.footer.KeyValueMetadata, recorded)
 	tail := meta.Append(nil, &o.footer)

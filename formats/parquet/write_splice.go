@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,9 @@ func (w *writer) chunksToCopy(source *file, rowGroup int) (chunks []sourceChunk)
 			if err != nil || chunk.MetaData.Codec != w.choices.codec || slices.ContainsFunc(chunk.MetaData.Encodings, isRareEncoding) {
 				return nil
 			}
+			if leaf.Calendar != nil { // Its values change as they are read.
+				return nil
+			}
 			chunks, size = append(chunks, sourceChunk{leaf, &chunk.MetaData}), size+chunk.MetaData.TotalCompressedSize
 		}
 	}
@@ -113,26 +117,40 @@ func (w *writer) copyChunk(ctx context.Context, source *file, chunk sourceChunk)
 	column := decode.NewColumn(chunk.leaf, w.env.Allocator)
 	copied := w.output.beginChunk(chunk.leaf.Leaf, encode.Summary{Statistics: source.trustedStatistics(column, chunk.Statistics)})
 	copied.Encodings = slices.Clone(chunk.Encodings)
+	// Bounds may leave out NaNs that the source did not count.
+	counts := w.output.leaves[chunk.leaf.Leaf].IsFloat() && !chunk.Statistics.NaNCount.Valid
+	var nans decode.NaNCounter
+	defer nans.Release()
 	pages := source.pages.Pages(column, chunk.ColumnMetaData)
 	defer pages.Rest()
-	for ctx.Err() == nil {
+	for {
 		page, err := pages.Next()
-		if page == nil && err == nil && copied.NumValues != chunk.NumValues {
-			err = &core.DataError{Column: chunk.leaf.Path(), Err: fmt.Errorf("damaged column chunk: it has %d values of %d", copied.NumValues, chunk.NumValues)}
-		}
-		if page == nil {
+		if err != nil {
 			return copied, core.InFile(source.src.Name(), err)
 		}
-		err = w.copyPage(&copied, page, source.src.Name())
+		if page == nil {
+			break
+		}
+		err = w.copyPage(&copied, chunk.leaf, page, source.src.Name())
+		if err == nil && counts {
+			err = core.InFile(source.src.Name(), nans.Add(page))
+		}
 		page.Release()
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return copied, err
 		}
 	}
-	return copied, ctx.Err()
+	if copied.NumValues != chunk.NumValues {
+		err := fmt.Errorf("damaged column chunk: it has %d values of %d", copied.NumValues, chunk.NumValues)
+		return copied, &core.DataError{Path: source.src.Name(), Column: chunk.leaf.Path(), Err: err}
+	}
+	if counts {
+		copied.Statistics.CountNaNs(nans.Count)
+	}
+	return copied, nil
 }
 
-func (w *writer) copyPage(chunk *meta.ColumnMetaData, page *decode.Page, name string) error {
+func (w *writer) copyPage(chunk *meta.ColumnMetaData, leaf *tree.Node, page *decode.Page, name string) error {
 	stored, err := page.Stored()
 	if err != nil {
 		return core.InFile(name, err)
@@ -142,6 +160,7 @@ func (w *writer) copyPage(chunk *meta.ColumnMetaData, page *decode.Page, name st
 	}
 	header := encode.AppendHeader(nil, page.Header, stored)
 	addPage(chunk, page.Header.Type, page.Encoding, len(header)+len(stored), len(header)+int(page.Header.UncompressedPageSize))
+	w.output.dictionaries.observe(w.output.leaves[leaf.Leaf].Column, page.Header.Type, page.Encoding, page.Left, stored)
 	if err := w.output.write(header); err != nil {
 		return err
 	}
@@ -153,8 +172,8 @@ func (f *file) trustedStatistics(column *decode.Column, given meta.Statistics) m
 	kept := given
 	kept.MinValue, kept.MaxValue = f.trustedBounds(&inspected{Column: column}, &given)
 	kept.Min, kept.Max = nil, nil
-	if kept.MinValue == nil || kept.MaxValue == nil {
-		kept.MinValue, kept.MaxValue, kept.IsMinValueExact, kept.IsMaxValueExact = nil, nil, nil, nil
+	if kept.MinValue == nil || kept.MaxValue == nil || kept.NaNCount.V > 0 {
+		kept.DropBounds()
 	}
 	return kept
 }

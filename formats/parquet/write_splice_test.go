@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
+	"github.com/rugo/rugo/formats/parquet/internal/meta"
 )
 
 // spliceBetween writes the first rows of the table, then the first row group of
@@ -100,5 +102,39 @@ func TestSpliceVerifiesChecksums(t *testing.T) {
 	wantError(t, err, "sample", `column "a"`, "checksum")
 	if len(content) > 4 && bytes.HasSuffix(content, []byte("PAR1")) {
 		t.Error("the file was finished")
+	}
+}
+
+func TestSpliceCountsTheNaNsThatItsSourceDidNot(t *testing.T) {
+	columns := [3][]float64{}
+	for row := range fewestGroupRows {
+		for i, value := range []float64{float64(row), float64(row), float64(row % 7)} {
+			if i > 0 && row%10_000 == 9 {
+				value = math.NaN()
+			}
+			columns[i] = append(columns[i], value)
+		}
+	}
+	float := arrow.PrimitiveTypes.Float64
+	table := tableOf(fixedOf(float, columns[0]...), fixedOf(float, columns[1]...), fixedOf(float, columns[2]...))
+	theirs := writeWithArrow(t, table, pq.WithCompression(compress.Codecs.Zstd), pq.WithDictionaryPageSizeLimit(4096))
+	content, err := spliceBetween(t, table, theirs, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []int64{0, 10, 10} {
+		if got := chunksOf(t, content, 1)[i].Statistics; got.NaNCount != meta.Some(want) || (got.MaxValue == nil) != (want > 0) {
+			t.Errorf("column %d: got %+v, want %d NaNs", i, got, want)
+		}
+	}
+}
+
+func TestSpliceLeavesJulianDatesToBeDecoded(t *testing.T) {
+	table := tableOf(fixedOf(arrow.FixedWidthTypes.Date32, make([]int32, fewestGroupRows)...))
+	legacy := edited(t, mustWrite(t, table, nil), func(footer *meta.FileMetaData, _ *meta.ColumnChunk) {
+		footer.KeyValueMetadata = []meta.KeyValue{{Key: "org.apache.spark.legacyDateTime"}}
+	})
+	if _, err := spliceBetween(t, table, legacy, nil); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("got %v", err)
 	}
 }

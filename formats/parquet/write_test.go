@@ -2,10 +2,12 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -424,5 +426,21 @@ func BenchmarkWrite(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// The expected values are those of LogicalTypes.md and parquet.thrift.
+func TestOldReadersGetWhatTheSpecificationPromises(t *testing.T) {
+	types := typesNamed(t, "time[ms]", "time[us]", "timestamp[ms]", "timestamp[us]")
+	footer := footerOf(t, mustWrite(t, formattest.NewGenerator(1).Table(formattest.SchemaOf(types...), 1), nil))
+	for i, element := range footer.Schema[1:] {
+		const timeMillis = 7
+		logical := cmp.Or(element.LogicalType.Time, element.LogicalType.Timestamp)
+		if element.ConvertedType != meta.Some(meta.ConvertedType(timeMillis+i)) || logical.IsAdjustedToUTC {
+			t.Errorf("%s has the converted type %v, and is %s", types[i], element.ConvertedType, element.LogicalType)
+		}
+	}
+	if !regexp.MustCompile(`^rugo version \d+\.\d+\.\d+ \(build [^()]+\)$`).MatchString(footer.CreatedBy) {
+		t.Errorf("the file is by %q", footer.CreatedBy)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -13,17 +12,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/version"
 )
 
-// version is set by the linker in a release.
-var version string
-
 func versionLine() string {
-	built := version
-	if info, ok := debug.ReadBuildInfo(); ok {
-		built = cmp.Or(built, info.Main.Version)
-	}
-	return fmt.Sprintf("%s (%s, %s/%s)", strings.Trim(cmp.Or(built, "devel"), "()"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s, %s/%s)", version.Build(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // verbs builds the commands, with the flags and views of some formats.

@@ -2,10 +2,13 @@ package dataset
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/internal/metadata"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/lower"
@@ -34,7 +37,7 @@ type joint struct {
 	byName   map[string]*jointColumn
 	metadata map[string]string
 	// disputed are the metadata keys on which files differ.
-	disputed []string
+	disputed map[string]bool
 }
 
 type jointColumn struct {
@@ -48,7 +51,7 @@ type jointColumn struct {
 
 func newJoint(config Config, parts []*part) *joint {
 	sparse := !slices.ContainsFunc(parts, func(p *part) bool { return !p.isJSON() })
-	return &joint{config: config, sparse: sparse, byName: map[string]*jointColumn{}}
+	return &joint{config: config, sparse: sparse, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
 }
 
 func (j *joint) add(p *part) error {
@@ -63,15 +66,7 @@ func (j *joint) add(p *part) error {
 			return err
 		}
 	}
-	for key, known := range j.metadata {
-		value, _ := schema.Metadata().GetValue(key)
-		if joined, holds := lower.JoinEntry(key, known, value); holds {
-			j.metadata[key] = joined
-		} else {
-			delete(j.metadata, key)
-			j.disputed = append(j.disputed, key)
-		}
-	}
+	j.joinMetadata(schema.Metadata().ToMap())
 	for _, field := range schema.Fields() {
 		if _, err := core.ColumnIndex(schema, field.Name); err != nil {
 			return core.InFile(path, err)
@@ -81,6 +76,23 @@ func (j *joint) add(p *part) error {
 		}
 	}
 	return nil
+}
+
+func (j *joint) joinMetadata(entries map[string]string) {
+	for key, known := range j.metadata {
+		entry, found := entries[key]
+		if joined, holds := metadata.Join(key, known, entry); found && holds {
+			j.metadata[key] = joined
+		} else {
+			delete(j.metadata, key)
+			j.disputed[key] = true
+		}
+	}
+	for key := range entries {
+		if _, kept := j.metadata[key]; !kept {
+			j.disputed[key] = true
+		}
+	}
 }
 
 const unionHint = "; --union matches columns by name and widens their types"
@@ -132,7 +144,7 @@ func (j *joint) addField(path string, field arrow.Field, empty bool) error {
 }
 
 // finish reports what was done to make the files fit.
-func (j *joint) finish() ([]arrow.Field, arrow.Metadata) {
+func (j *joint) finish() *arrow.Schema {
 	note := j.config.Env.Note
 	var fields []arrow.Field
 	for _, c := range j.columns {
@@ -145,8 +157,8 @@ func (j *joint) finish() ([]arrow.Field, arrow.Metadata) {
 		}
 		fields = append(fields, c.Field)
 	}
-	if slices.Sort(j.disputed); len(j.disputed) > 0 {
-		note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(j.disputed, ", ")})
+	if len(j.disputed) > 0 {
+		note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(slices.Sorted(maps.Keys(j.disputed)), ", ")})
 	}
-	return fields, arrow.MetadataFrom(j.metadata)
+	return arrow.NewSchema(fields, new(arrow.MetadataFrom(j.metadata)))
 }

@@ -29,7 +29,7 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 		scan.SpellFor = nil
 	}
 	scans := f.partScans(scan, schema)
-	if schema = lower.Narrowed(schema, f.schema.NumFields()); scan.SpellFor != nil {
+	if scan.SpellFor != nil {
 		if schema, err = f.asScanned(ctx, schema, scan); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/lower"
@@ -163,13 +165,14 @@ func (f *File) finish(joint *joint) error {
 		return &core.OptionError{Name: "filename-column", Err: err}
 	}
 	f.constants = slices.DeleteFunc(f.constants, func(c constant) bool { return joint.byName[c.name] != nil })
-	fields, metadata := joint.finish()
+	stored := joint.finish()
+	fields := stored.Fields()
 	for _, c := range f.constants {
 		fields = append(fields, c.field())
 	}
 	if len(fields) > core.MaxColumns {
 		return fmt.Errorf("the files have more than %d columns between them, which is %w", core.MaxColumns, core.ErrLimit)
 	}
-	f.schema = arrow.NewSchema(fields, &metadata)
+	f.schema = metadata.Follow(stored, fields)
 	return nil
 }

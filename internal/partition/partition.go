@@ -14,9 +14,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/maruel/natural"
 
+	"github.com/rugo/rugo/internal/metadata"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/ipcbatch"
@@ -86,8 +87,7 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 	if len(fields) == 0 {
 		return nil, errors.New("leaves no column for the files to hold")
 	}
-	metadata := input.Metadata()
-	s.schema = lower.Narrowed(arrow.NewSchema(fields, &metadata), len(all)-keys)
+	s.schema = metadata.Follow(input, fields)
 	return s, s.prepareEncoding()
 }
 

@@ -2,10 +2,7 @@ package decode
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"math"
-	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -59,19 +56,21 @@ func (c *Column) read(d decoder, v *values, n int) error {
 // convert changes n values from their physical type.
 func (c *Column) convert(v *values, n int) (err error) {
 	_, isDecimal := c.storage.(arrow.DecimalType)
+	physical := c.Element.Type.V
 	switch {
-	case c.width == 0:
+	case c.width == 0 && physical != meta.Int96:
 		return v.check(c.storage.(arrow.BinaryDataType).IsUtf8())
 	case c.width == c.storedWidth && !isDecimal:
-		return nil
+		return c.rebase(v.bytes)
 	}
 	stored := *v
 	defer stored.release()
 	*v = stored.sibling()
+	if physical == meta.Int96 {
+		return c.fromInt96(v, stored.bytes, n)
+	}
 	out := v.allocate(n * c.width)
-	switch physical := c.Element.Type.V; {
-	case physical == meta.Int96:
-		return fromInt96(column.Cast[int64](out), stored.bytes, c.storage.(*arrow.TimestampType).Unit)
+	switch {
 	case isDecimal && physical == meta.Int32:
 		widen(column.Cast[int64](out), column.Cast[int32](stored.bytes), c.width/8)
 	case isDecimal && physical == meta.Int64:
@@ -152,47 +151,6 @@ func twosComplement(dst []uint64, value []byte) (fits bool) {
 		}
 	}
 	return dst[len(dst)-1]>>63 == sign>>63
-}
-
-const (
-	julianEpoch = 2_440_588 // the Julian day of 1970-01-01
-	nanosPerDay = 86_400_000_000_000
-)
-
-var errInt96Range = errors.New("an INT96 timestamp is beyond the range of its unit")
-
-// fromInt96 reads timestamps of eight bytes of nanoseconds and four of Julian day.
-func fromInt96(dst []int64, src []byte, unit arrow.TimeUnit) error {
-	nanosPerTick := int64(unit.Multiplier())
-	ticksPerDay := nanosPerDay / nanosPerTick
-	for i := range dst {
-		value := src[12*i : 12*i+12]
-		nanos, day := int64(binary.LittleEndian.Uint64(value)), int64(int32(binary.LittleEndian.Uint32(value[8:])))
-		ticks := nanos / nanosPerTick
-		if ticks*nanosPerTick != nanos {
-			return fmt.Errorf("an INT96 timestamp is finer than %s; --int96-unit ns keeps it", unit)
-		}
-		var fits bool
-		if dst[i], fits = multiplyAdd(day-julianEpoch, ticksPerDay, ticks); !fits && unit == arrow.Microsecond && nanos <= 0 {
-			// Spark counts microseconds from Julian day 0 in 64 bits, so its latest
-			// dates wrap round. Wrapping back recovers them.
-			_, fits = multiplyAdd(day, ticksPerDay, ticks)
-		}
-		if !fits && unit == arrow.Nanosecond {
-			return fmt.Errorf("%w, the years 1677 to 2262; --int96-unit us reads it", errInt96Range)
-		} else if !fits {
-			return errInt96Range
-		}
-	}
-	return nil
-}
-
-// multiplyAdd returns a*b+c, wrapped to 64 bits, for a positive b.
-func multiplyAdd(a, b, c int64) (result int64, fits bool) {
-	high, low := bits.Mul64(uint64(a), uint64(b))
-	low, carry := bits.Add64(low, uint64(c), 0)
-	high += uint64(c>>63) + carry - uint64(a>>63&b)
-	return int64(low), high == uint64(int64(low)>>63)
 }
 
 // Bounds decodes the two bounds of a chunk's statistics. It returns nil if either

@@ -97,9 +97,7 @@ func skipBetween(offsets []int32, data []byte, least, greatest uint64) int {
 }
 
 func (b *byteBounds) observeOne(value []byte) {
-	const infinity16 = 0x7c00
 	switch {
-	case b.order == float16Order && binary.LittleEndian.Uint16(value)&0x7fff > infinity16: // NaN
 	case b.least == nil:
 		b.least, b.greatest = append([]byte{}, value...), append([]byte{}, value...)
 	case b.compare(value, b.least) < 0:

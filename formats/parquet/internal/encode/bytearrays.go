@@ -20,6 +20,7 @@ type byteArrays struct {
 	leaf    *Leaf
 	entries dict.Strings
 	bounds  byteBounds
+	nans    int64
 	// The current values, laid out like [column.Strings].
 	offsets []int32
 	bytes   []byte
@@ -78,6 +79,9 @@ func (b *byteArrays) loadFixed(s *Scratch, c cells) (err error) {
 	b.offsets = s.offsets.Reuse(len(b.bytes)/width + 1)
 	for i := range b.offsets {
 		b.offsets[i] = int32(i * length)
+	}
+	if b.leaf.IsFloat() {
+		b.nans += column.CountNaNs(b.bytes, width)
 	}
 	if b.leaf.logical.Decimal != nil {
 		b.bytes, err = reverseDecimals(s, b.bytes, width, length)
@@ -146,7 +150,12 @@ func (b *byteArrays) appendIndexed(dst *column.Vec[byte], indexes []uint32) {
 func (b *byteArrays) finish() meta.Statistics {
 	b.bounds.observe(b.entries.Entries())
 	b.entries.Reset()
-	return b.bounds.finish()
+	statistics := b.bounds.finish()
+	if b.leaf.IsFloat() {
+		statistics.CountNaNs(b.nans)
+	}
+	b.nans = 0
+	return statistics
 }
 
 func (b *byteArrays) release() { b.entries.Release() }

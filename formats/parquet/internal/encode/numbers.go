@@ -25,6 +25,7 @@ type numbers[V number, B dict.Number] struct {
 
 	least, greatest V
 	hasBounds       bool
+	nans            int64
 }
 
 func newNumbers[V number, B dict.Number](leaf *Leaf, allocator memory.Allocator) *numbers[V, B] {
@@ -58,6 +59,9 @@ func (n *numbers[V, B]) load(s *Scratch, c cells) (count, size int, err error) {
 	default:
 		n.current, err = narrowDecimals[B](s, dense, width, n.width())
 	}
+	if n.leaf.IsFloat() {
+		n.nans += column.CountNaNs(dense, width)
+	}
 	return len(n.current), len(n.current) * n.width(), err
 }
 
@@ -88,12 +92,11 @@ func (n *numbers[V, B]) appendIndexed(dst *column.Vec[byte], indexes []uint32) {
 	}
 }
 
-// observe widens the bounds. NaN, which compares as neither less nor greater, is
-// left out of them.
+// observe widens the bounds, which mean nothing once there has been a NaN.
 func (n *numbers[V, B]) observe(bits []B) {
 	values := column.Cast[V](bits)
-	for ; !n.hasBounds && len(values) > 0; values = values[1:] {
-		n.least, n.greatest, n.hasBounds = values[0], values[0], !math.IsNaN(float64(values[0]))
+	if !n.hasBounds && len(values) > 0 {
+		n.least, n.greatest, n.hasBounds = values[0], values[0], true
 	}
 	least, greatest := n.least, n.greatest
 	for _, value := range values {
@@ -120,7 +123,10 @@ func (n *numbers[V, B]) finish() (bounds meta.Statistics) {
 		}
 		bounds = exactBounds(spell(least), spell(greatest))
 	}
-	n.hasBounds = false
+	if n.leaf.IsFloat() {
+		bounds.CountNaNs(n.nans)
+	}
+	n.hasBounds, n.nans = false, 0
 	n.entries.Reset()
 	return bounds
 }

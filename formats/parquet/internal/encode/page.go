@@ -65,6 +65,9 @@ func (p *Page) header(rawSize int) meta.PageHeader {
 	return header
 }
 
+// Values is how many values, or entries of a dictionary, the page has.
+func (p *Page) Values() int { return p.values }
+
 // Bytes returns the sealed page.
 func (p *Page) Bytes() []byte { return p.body.bytes() }
 

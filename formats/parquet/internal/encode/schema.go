@@ -205,6 +205,9 @@ func (l *Leaf) setDecimal(precision, scale int32) bool {
 	return precision > 0 && scale >= 0 && scale <= precision && l.typeLength <= l.arrowWidth()
 }
 
+// IsFloat reports whether the leaf's chunks count their NaNs.
+func (l *Leaf) IsFloat() bool { return arrow.IsFloating(l.arrowType.ID()) }
+
 func (l *Leaf) isText() bool {
 	return l.arrowType.ID() == arrow.STRING || l.arrowType.ID() == arrow.LARGE_STRING
 }

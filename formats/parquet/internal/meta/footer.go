@@ -118,4 +118,18 @@ type Statistics struct {
 	MinValue        []byte          `thrift:"6"`
 	IsMaxValueExact *bool           `thrift:"7"`
 	IsMinValueExact *bool           `thrift:"8"`
+	NaNCount        Optional[int64] `thrift:"9"`
+}
+
+// CountNaNs sets the count that a chunk of floats must have. With a NaN there are no
+// bounds, since DuckDB and Spark rank it above every number and would prune it away.
+func (s *Statistics) CountNaNs(count int64) {
+	if s.NaNCount = Some(count); count > 0 {
+		s.DropBounds()
+	}
+}
+
+// DropBounds leaves the counts.
+func (s *Statistics) DropBounds() {
+	*s = Statistics{NullCount: s.NullCount, DistinctCount: s.DistinctCount, NaNCount: s.NaNCount}
 }

@@ -176,14 +176,20 @@ func (e *SchemaElement) Logical() LogicalType {
 	return e.ConvertedType.V.logical()
 }
 
-// SetLogical annotates a new element, for old readers too where a converted type
-// means exactly the same.
+// SetLogical annotates a new element, for old readers too where there is a converted
+// type. The specification gives local times the one that stands for UTC.
 func (e *SchemaElement) SetLogical(logical LogicalType) {
 	if logical == (LogicalType{}) {
 		return
 	}
 	if logical.Interval == nil {
-		e.LogicalType = &logical
+		e.LogicalType = new(logical)
+	}
+	if logical.Time != nil {
+		logical.Time = &TimeType{IsAdjustedToUTC: true, Unit: logical.Time.Unit}
+	}
+	if logical.Timestamp != nil {
+		logical.Timestamp = &TimeType{IsAdjustedToUTC: true, Unit: logical.Timestamp.Unit}
 	}
 	if decimal := logical.Decimal; decimal != nil {
 		e.ConvertedType, e.Scale, e.Precision = Some(convertedDecimal), Some(decimal.Scale), Some(decimal.Precision)

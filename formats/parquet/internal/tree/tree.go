@@ -13,6 +13,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/calendar"
 )
 
 // Node is one Arrow array: a leaf, a struct, or a list or map with one child.
@@ -24,6 +25,10 @@ type Node struct {
 	Leaf, Leaves int
 	// Element is set for a leaf.
 	Element *meta.SchemaElement
+	// Calendar is set for a leaf whose early dates are not Gregorian.
+	Calendar *calendar.Hybrid
+	// IsInstant marks INT96 timestamps that are in UTC.
+	IsInstant bool
 
 	source *group
 }
@@ -75,8 +80,8 @@ var (
 	errTooDeep = fmt.Errorf("values are nested more than %d deep: %w", core.MaxDepth, core.ErrLimit)
 )
 
-// Build returns the top-level columns. INT96 leaves are read in the given unit.
-func Build(schema []meta.SchemaElement, int96 arrow.TimeUnit) ([]*Node, error) {
+// Build returns the top-level columns.
+func Build(schema []meta.SchemaElement, legacy Legacy) ([]*Node, error) {
 	root, rest, err := parse(schema, nil, 0)
 	if err != nil {
 		return nil, err
@@ -84,7 +89,7 @@ func Build(schema []meta.SchemaElement, int96 arrow.TimeUnit) ([]*Node, error) {
 	if len(rest) > 0 {
 		return nil, errDamaged
 	}
-	b := builder{int96: int96}
+	b := builder{legacy: legacy}
 	columns := make([]*Node, len(root.children))
 	for i, child := range root.children {
 		if columns[i], err = b.field(child, Levels{}, 0); err != nil {
@@ -117,7 +122,7 @@ func parse(list []meta.SchemaElement, parent *group, depth int) (_ *group, rest 
 }
 
 type builder struct {
-	int96  arrow.TimeUnit
+	legacy Legacy
 	leaves int
 }
 
@@ -175,9 +180,11 @@ func (b *builder) leaf(g *group, levels Levels) (*Node, error) {
 	if !g.Type.Valid {
 		return nil, core.Unsupported("group %q has no fields", g.Name)
 	}
-	t, err := leafType(g.SchemaElement, b.int96)
+	t, err := leafType(g.SchemaElement)
+	leaf := &Node{Field: arrow.Field{Type: t}, Levels: levels, Leaf: b.leaves, Leaves: 1, Element: g.SchemaElement, source: g}
+	b.legacy.apply(leaf)
 	b.leaves++
-	return &Node{Field: arrow.Field{Type: t}, Levels: levels, Leaf: b.leaves - 1, Leaves: 1, Element: g.SchemaElement, source: g}, err
+	return leaf, err
 }
 
 func (b *builder) structOf(g *group, levels Levels, depth int) (*Node, error) {

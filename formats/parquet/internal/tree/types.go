@@ -11,7 +11,7 @@ import (
 
 // leafType reads a leaf whose annotation is unknown, or does not suit it, as its
 // physical type.
-func leafType(e *meta.SchemaElement, int96 arrow.TimeUnit) (arrow.DataType, error) {
+func leafType(e *meta.SchemaElement) (arrow.DataType, error) {
 	if uint32(e.Type.V) > uint32(meta.FixedLenByteArray) {
 		return nil, core.Unsupported("physical type %s is unknown", e.Type.V)
 	}
@@ -30,7 +30,7 @@ func leafType(e *meta.SchemaElement, int96 arrow.TimeUnit) (arrow.DataType, erro
 	case meta.Double:
 		return arrow.PrimitiveTypes.Float64, nil
 	case meta.Int96:
-		return &arrow.TimestampType{Unit: int96}, nil
+		return &arrow.TimestampType{Unit: arrow.Nanosecond}, nil
 	}
 	if logical.Decimal != nil {
 		return decimalType(*logical.Decimal)
