@@ -154,8 +154,12 @@ func (c *comparison) read(ctx context.Context, side int, rowGroups []int) (core.
 	return stream.Map(env.Pool, r, common, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		return stream.Build(common, int(batch.NumRows()), func(i int) (arrow.Array, error) {
 			values, to := batch.Column(i), common.Field(i).Type
+			name := common.Field(i).Name
 			if to.ID() == arrow.STRING && text.LogicalName(values.DataType()) != "varchar" {
-				return asText(env.Allocator, values, c.areNumbers(common.Field(i).Name))
+				return asText(env.Allocator, values, c.areNumbers(name), false)
+			}
+			if c.mayHoldNullMark(side, name) {
+				return asText(env.Allocator, values, false, true)
 			}
 			cast, err := lower.Cast(env.Allocator, values, to)
 			if err != nil {
@@ -168,7 +172,7 @@ func (c *comparison) read(ctx context.Context, side int, rowGroups []int) (core.
 
 // asText spells values. Numbers that are compared with numbers are spelled by
 // their value alone, so that 1, 1.0 and 1.00 are alike.
-func asText(allocator memory.Allocator, values arrow.Array, asNumbers bool) (arrow.Array, error) {
+func asText(allocator memory.Allocator, values arrow.Array, asNumbers, emptyIsNull bool) (arrow.Array, error) {
 	spell, err := text.Plain(values)
 	if err != nil {
 		return nil, err
@@ -181,17 +185,26 @@ func asText(allocator memory.Allocator, values arrow.Array, asNumbers bool) (arr
 		number big.Rat
 	)
 	for row := range values.Len() {
-		if isNull(row) {
+		if cell = spell(cell[:0], row); isNull(row) || emptyIsNull && len(cell) == 0 {
 			builder.AppendNull()
 			continue
 		}
-		if cell = spell(cell[:0], row); asNumbers && number.UnmarshalText(cell) == nil {
+		if asNumbers && number.UnmarshalText(cell) == nil {
 			digits, _ := number.FloatPrec()
 			cell = append(cell[:0], number.FloatString(digits)...)
 		}
 		builder.BinaryBuilder.Append(cell)
 	}
 	return builder.NewArray(), nil
+}
+
+// mayHoldNullMark reports whether a side has, as CSV text, a column that is of some
+// other type on the other side. An empty string there can only mark a row of nulls.
+func (c *comparison) mayHoldNullMark(side int, name string) bool {
+	typeIn := func(t comparedTable) arrow.DataType { return t.schema.Field(t.schema.FieldIndices(name)[0]).Type }
+	own := c.sides[side]
+	_, otherHasEmpty := column.StorageType(column.ResolvedType(typeIn(c.sides[1-side]))).(arrow.BinaryDataType)
+	return own.Format().IsText() && !dataset.QuotesText(own.Format()) && typeIn(own).ID() == arrow.STRING && !otherHasEmpty
 }
 
 // tellsKinds reports whether both sides tell the number 1 from the text "1", which

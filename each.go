@@ -14,6 +14,7 @@ import (
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/input"
+	"github.com/rugo/rugo/internal/output"
 	"github.com/rugo/rugo/internal/rowhash"
 )
 
@@ -106,6 +107,13 @@ func (j *job) planEach(ctx context.Context, sources []string, dir string, each E
 		return nil, e, err
 	}
 	if tasks, err = pairWithOutputs(entries, dir, e.extension(), j.Overwrite && !each.SkipExisting); err != nil {
+		return nil, e, err
+	}
+	outputs := make([]string, len(tasks))
+	for i, task := range tasks {
+		outputs[i] = filepath.FromSlash(stem(task.Below) + e.extension())
+	}
+	if err := output.CheckDistinct(dir, outputs); err != nil {
 		return nil, e, err
 	}
 	tasks = slices.DeleteFunc(tasks, func(task eachTask) bool { return !each.includes(task.Below) })

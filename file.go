@@ -1,6 +1,7 @@
 package rugo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/input"
 	"github.com/rugo/rugo/internal/stream"
@@ -31,12 +33,25 @@ func openFile(ctx context.Context, in *input.Input, config core.OpenConfig) (*fi
 		return nil, core.InFile(f.name, core.Unsupported("the %s format can be written but not read", f.format.Name))
 	}
 	var err error
-	f.inner, err = guarded(ctx, f, func() (core.File, error) { return in.Format.Open(ctx, in.Source, config) })
-	return f, err
+	if f.inner, err = interruptible(ctx, f, func() (core.File, error) { return in.Format.Open(ctx, in.Source, config) }); err != nil {
+		return nil, f.checked(err)
+	}
+	return f, nil
 }
 
-// guarded also keeps a stalled stream from outlasting the context.
-func guarded[T any](ctx context.Context, f *file, call func() (T, error)) (result T, err error) {
+// guarded also makes sure that the result is of one version of the file.
+func guarded[T any](ctx context.Context, f *file, call func() (T, error)) (T, error) {
+	result, err := interruptible(ctx, f, call)
+	return result, f.checked(err)
+}
+
+// checked puts a change to the file before any error that it may have caused.
+func (f *file) checked(err error) error {
+	return cmp.Or(inFile(f.name, f.input.Check()), err)
+}
+
+// interruptible keeps a stalled stream from outlasting the context.
+func interruptible[T any](ctx context.Context, f *file, call func() (T, error)) (result T, err error) {
 	resume := make(chan func(), 1)
 	stop := context.AfterFunc(ctx, func() { resume <- f.input.Interrupt() })
 	defer func() {
@@ -63,6 +78,14 @@ func inFile(name string, err error) error {
 
 func (f *file) Describe() core.Descriptor { return f.format }
 
+// FirstRow implements [infer.HeaderGuesser].
+func (f *file) FirstRow() *infer.FirstRow {
+	if guesser, ok := f.inner.(infer.HeaderGuesser); ok {
+		return guesser.FirstRow()
+	}
+	return nil
+}
+
 func (f *file) Schema(ctx context.Context) (*arrow.Schema, error) {
 	return guarded(ctx, f, func() (*arrow.Schema, error) { return f.inner.Schema(ctx) })
 }
@@ -84,12 +107,12 @@ func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
 }
 
 func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
-	r, err := guarded(ctx, f, func() (core.Reader, error) { return f.inner.Scan(ctx, scan) })
+	r, err := interruptible(ctx, f, func() (core.Reader, error) { return f.inner.Scan(ctx, scan) })
 	if err != nil {
-		return nil, err
+		return nil, f.checked(err)
 	}
 	f.readers++
-	return guardedReader{Reader: r, file: f}, nil
+	return &guardedReader{Reader: r, file: f}, nil
 }
 
 func (f *file) Close() error {
@@ -102,17 +125,26 @@ func (f *file) Close() error {
 
 type guardedReader struct {
 	core.Reader
-	file *file
+	file  *file
+	ended bool
 }
 
-func (r guardedReader) Read(ctx context.Context) (arrow.RecordBatch, error) {
-	return guarded(ctx, r.file, func() (arrow.RecordBatch, error) { return r.Reader.Read(ctx) })
+func (r *guardedReader) Read(ctx context.Context) (arrow.RecordBatch, error) {
+	batch, err := interruptible(ctx, r.file, func() (arrow.RecordBatch, error) { return r.Reader.Read(ctx) })
+	if r.ended = err != nil; r.ended {
+		return nil, r.file.checked(err)
+	}
+	return batch, nil
 }
 
-func (r guardedReader) Close() error {
+func (r *guardedReader) Close() error {
 	// Its jobs may be waiting for a stream, but so may another reader's.
 	if r.file.readers--; r.file.readers == 0 {
 		defer r.file.input.Interrupt()()
 	}
-	return inFile(r.file.name, pipeline.Safely(r.Reader.Close))
+	err := inFile(r.file.name, pipeline.Safely(r.Reader.Close))
+	if r.ended {
+		return err
+	}
+	return r.file.checked(err)
 }

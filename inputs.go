@@ -30,22 +30,45 @@ type inputs struct {
 // open makes one file of the entries. Types are stated beside the caller's own.
 func (in *inputs) open(ctx context.Context, types map[string]arrow.DataType) (dataset.Member, error) {
 	j := in.job
+	stated := withTypes(j.Stated, types)
 	if only := in.entries[0]; len(in.entries) == 1 && only.Partition() == nil && j.FilenameColumn == "" {
-		f, err := in.openEntry(ctx, only, withTypes(j.Stated, types))
+		f, err := in.openEntry(ctx, only, stated, nil)
 		if err != nil {
 			return nil, err
 		}
 		if stated := j.Stated; !f.format.Infers && (stated.Schema != nil || len(stated.Columns) > 0 || stated.AllStrings) {
 			return nil, errors.Join(core.InFile(f.name, dataset.HasOwnTypes(f.format)), f.Close())
 		}
-		return f, nil
+		if !needsConforming(ctx, f, stated.Schema) {
+			return f, nil
+		}
+		if err := f.Close(); err != nil {
+			return nil, err
+		}
 	}
 	return dataset.Open(ctx, in.entries, dataset.Config{
-		Env: j.env, Stated: withTypes(j.Stated, types), Union: j.Union, FilenameColumn: j.FilenameColumn, Where: j.Where,
-		Open: func(ctx context.Context, entry dataset.Entry, adopted map[string]arrow.DataType) (dataset.Member, error) {
-			return in.openEntry(ctx, entry, withoutFolders(withTypes(withTypes(j.Stated, types), adopted), entry))
+		Env: j.env, Stated: stated, Union: j.Union, FilenameColumn: j.FilenameColumn, Where: j.Where,
+		Open: func(ctx context.Context, entry dataset.Entry, adopted dataset.Adopted) (dataset.Member, error) {
+			return in.openEntry(ctx, entry, withoutFolders(withTypes(stated, adopted.Types), entry), adopted.Options)
 		},
 	})
+}
+
+// needsConforming reports whether a file lacks columns of a stated schema, or has them
+// in another order. An error is left for the reading proper to meet.
+func needsConforming(ctx context.Context, f *file, stated *arrow.Schema) bool {
+	if stated == nil {
+		return false
+	}
+	own, err := dataset.HeadSchema(ctx, f)
+	if err != nil {
+		return false
+	}
+	names := core.ColumnNames(own)
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+		return false // They were matched by position.
+	}
+	return !slices.Equal(names[:min(len(names), stated.NumFields())], core.ColumnNames(stated))
 }
 
 func withTypes(stated core.StatedTypes, types map[string]arrow.DataType) core.StatedTypes {
@@ -68,12 +91,12 @@ func withoutFolders(stated core.StatedTypes, entry dataset.Entry) core.StatedTyp
 	return stated
 }
 
-func (in *inputs) openEntry(ctx context.Context, entry dataset.Entry, stated core.StatedTypes) (*file, error) {
+func (in *inputs) openEntry(ctx context.Context, entry dataset.Entry, stated core.StatedTypes, adopted core.Options) (*file, error) {
 	opened, closer, err := in.openInput(ctx, entry)
 	if err != nil {
 		return nil, err
 	}
-	f, err := in.job.openFile(ctx, opened, stated)
+	f, err := in.job.openFile(ctx, opened, stated, adopted)
 	if err != nil {
 		return nil, errors.Join(err, closer.Close())
 	}
@@ -102,12 +125,13 @@ func (in *inputs) openInput(ctx context.Context, entry dataset.Entry) (opened *i
 	return opened, io.NopCloser(nil), nil
 }
 
-func (j *job) openFile(ctx context.Context, opened *input.Input, stated core.StatedTypes) (*file, error) {
+func (j *job) openFile(ctx context.Context, opened *input.Input, stated core.StatedTypes, adopted core.Options) (*file, error) {
 	format := opened.Format.Describe()
 	options, err := j.readOptions(format)
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(options, adopted)
 	config := core.OpenConfig{Env: j.env, Options: options}
 	if format.Infers {
 		config.Stated = stated

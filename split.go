@@ -31,6 +31,8 @@ type Splitting struct {
 	// Dir receives the output. By default, numbered parts go beside the source,
 	// and Hive folders into a new folder beside it that has its stem.
 	Dir string
+	// Append adds the parts to those that are there, under names that are free.
+	Append bool
 }
 
 // Part is one file that [Split] wrote.
@@ -46,6 +48,7 @@ func Split(ctx context.Context, source string, how Splitting, options Options) (
 	if err := how.check(source); err != nil {
 		return nil, err
 	}
+	options.Overwrite = options.Overwrite && !how.Append
 	j := newClosedJob(options)
 	t, err := j.open(ctx, source)
 	if err != nil {
@@ -60,10 +63,12 @@ func Split(ctx context.Context, source string, how Splitting, options Options) (
 	if err := errors.Join(t.Close(), ctx.Err()); err != nil {
 		return nil, err
 	}
+	if err := s.checkNeighbours(); err != nil {
+		return nil, err
+	}
 	if err := s.set.Commit(); err != nil {
 		return nil, err
 	}
-	s.noteLeftovers()
 	return s.parts, nil
 }
 
@@ -98,12 +103,19 @@ type splitter struct {
 	encoding encoding
 	// dir receives the parts, and prefix begins the names of numbered ones.
 	dir, prefix string
-	set         output.Set
-	parts       []Part
+	// neighbours are the files that were in dir before, and would be read with the parts.
+	neighbours []dataset.Entry
+	// firstFree has, for each folder that is appended to, the number of its first new part.
+	firstFree map[string]int
+	set       output.Set
+	parts     []Part
 }
 
 func (s *splitter) run(ctx context.Context, source string) error {
 	if err := s.name(ctx, source); err != nil {
+		return err
+	}
+	if err := s.findNeighbours(ctx); err != nil {
 		return err
 	}
 	req, err := s.table.bind(&s.encoding)
@@ -144,6 +156,8 @@ func (s *splitter) name(ctx context.Context, source string) (err error) {
 			source, _ = filepath.Abs(source)
 		}
 		beside = stem(filepath.Clean(source))
+	}
+	if beside != "" && s.how.By == nil {
 		s.prefix = filepath.Base(beside) + "."
 	}
 	switch {
@@ -159,8 +173,10 @@ func (s *splitter) name(ctx context.Context, source string) (err error) {
 	return input.CheckLocal(s.dir)
 }
 
-func (s *splitter) numbered(number int) string {
-	return filepath.Join(s.dir, fmt.Sprintf("%spart%04d%s", s.prefix, number, s.encoding.extension()))
+// partPath names one of the new parts in a folder below dir.
+func (s *splitter) partPath(folder string, index int) string {
+	folder = filepath.Join(s.dir, folder)
+	return filepath.Join(folder, fmt.Sprintf("%spart%04d%s", s.prefix, s.firstFree[folder]+index, s.encoding.extension()))
 }
 
 // inOrder writes numbered parts. A table without rows gives one, to keep its columns.
@@ -174,7 +190,7 @@ func (s *splitter) inOrder(ctx context.Context, rows *stream.Cursor) error {
 		fill = func(w *Writer) error { return sizer.fill(ctx, w) }
 	}
 	for {
-		part, err := s.write(ctx, s.numbered(len(s.parts)), rows.Schema(), fill)
+		part, err := s.write(ctx, s.partPath("", len(s.parts)), rows.Schema(), fill)
 		if err != nil {
 			return err
 		}
@@ -213,16 +229,4 @@ func (s *splitter) end(ctx context.Context, w *Writer, fill func(*Writer) error)
 		return Part{}, err
 	}
 	return Part{Path: w.name, NumRows: w.rows}, w.handOver(ctx, &s.set)
-}
-
-// noteLeftovers warns of an earlier split's files, which a reader of the parts
-// would take for more of them.
-func (s *splitter) noteLeftovers() {
-	leftover := s.numbered(len(s.parts))
-	if s.how.By != nil {
-		leftover = s.strangerInDir()
-	}
-	if _, err := os.Stat(leftover); err == nil {
-		s.table.job.note(core.Note{Path: leftover, Message: "was there before and is no part of this split; remove it before reading the parts together"})
-	}
 }

@@ -2,14 +2,11 @@ package rugo
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/partition"
 )
 
@@ -23,9 +20,6 @@ type folderSplit struct {
 
 func (s *splitter) byColumns(ctx context.Context, req request) error {
 	j := s.table.job
-	if children, _ := os.ReadDir(s.dir); len(children) > 0 && !j.Overwrite {
-		return &core.DataError{Path: s.dir, Err: ErrExists}
-	}
 	if req.keys = s.how.By; req.spellFor != nil {
 		// How values may be spelled depends on which columns stay in the files.
 		schema, err := s.table.Schema(ctx)
@@ -55,7 +49,7 @@ func (f folderSplit) writer(ctx context.Context, folder string) (*Writer, error)
 	if w := f.open[folder]; w != nil {
 		return w, nil
 	}
-	return f.begin(ctx, filepath.Join(f.dir, folder, "part0000"+f.encoding.extension()), f.sorted.Schema())
+	return f.begin(ctx, f.partPath(folder, 0), f.sorted.Schema())
 }
 
 func (f folderSplit) pass(ctx context.Context, folder string, rows arrow.RecordBatch) error {
@@ -89,17 +83,4 @@ func (f folderSplit) close() {
 		w.Close()
 	}
 	f.sorted.Close()
-}
-
-// strangerInDir returns a file in the output folder that is not a part, or "".
-func (s *splitter) strangerInDir() string {
-	entries, _ := dataset.List(s.dir)
-	ours := map[string]bool{}
-	for _, part := range s.parts {
-		ours[part.Path] = true
-	}
-	if i := slices.IndexFunc(entries, func(entry dataset.Entry) bool { return !ours[entry.Path] }); i >= 0 {
-		return entries[i].Path
-	}
-	return ""
 }

@@ -51,7 +51,7 @@ func newSizer(ctx context.Context, s *splitter, rows *stream.Cursor) (*sizer, er
 // trial returns the bytes written up to the end of the batch, and those after it.
 func (s *splitter) trial(ctx context.Context, schema *arrow.Schema, batch arrow.RecordBatch) (body, footer float64, err error) {
 	d := destination{stdout: io.Discard}
-	d.Path = s.numbered(0)
+	d.Path = s.partPath("", 0)
 	w, err := s.table.job.create(ctx, d, s.encoding, schema)
 	if err != nil {
 		return 0, 0, err

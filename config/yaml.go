@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
@@ -18,26 +19,60 @@ func (y verbatimYAML) Decode(content []byte, into map[string]any) error {
 	if err := yaml.Unmarshal(content, &document); err != nil || len(document.Content) == 0 {
 		return err
 	}
-	return y.addSection(into, document.Content[0])
-}
-
-func (y verbatimYAML) addSection(into map[string]any, section *yaml.Node) error {
-	if section.Kind != yaml.MappingNode {
-		return fmt.Errorf("line %d: expected `key: value`", section.Line)
-	}
-	for i := 0; i < len(section.Content); i += 2 {
-		key, value := section.Content[i], section.Content[i+1]
-		if _, repeated := into[key.Value]; repeated {
-			return fmt.Errorf("line %d: %s is given twice", key.Line, key.Value)
-		}
-		if err := y.add(into, key.Value, value); err != nil {
-			return err
-		}
+	if root := document.Content[0]; root.Tag != "!!null" { // as it is after a lone ---
+		return y.addSection(into, root, 0)
 	}
 	return nil
 }
 
-func (y verbatimYAML) add(into map[string]any, key string, value *yaml.Node) error {
+// deepest also ends an alias that leads back to its own section.
+const deepest = 4
+
+func unaliased(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func (y verbatimYAML) addSection(into map[string]any, section *yaml.Node, depth int) error {
+	if section.Kind != yaml.MappingNode || depth > deepest {
+		return fmt.Errorf("line %d: expected `key: value`", section.Line)
+	}
+	var merged []*yaml.Node
+	for i := 0; i < len(section.Content); i += 2 {
+		key, value := unaliased(section.Content[i]), unaliased(section.Content[i+1])
+		_, repeated := into[key.Value]
+		switch {
+		case repeated:
+			return fmt.Errorf("line %d: %s is given twice", key.Line, key.Value)
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Tag == "!!merge":
+			merged = append(merged, value)
+		default:
+			if err := y.add(into, key.Value, value, depth); err != nil {
+				return err
+			}
+		}
+	}
+	return y.merge(into, merged, depth)
+}
+
+// merge adds the keys that the sections after << have, and that are not yet set.
+func (y verbatimYAML) merge(into map[string]any, sections []*yaml.Node, depth int) error {
+	for _, section := range sections {
+		more := map[string]any{}
+		if err := y.addSection(more, unaliased(section), depth+1); err != nil {
+			return err
+		}
+		maps.Copy(more, into)
+		maps.Copy(into, more)
+	}
+	return nil
+}
+
+func (y verbatimYAML) add(into map[string]any, key string, value *yaml.Node, depth int) error {
 	switch value.Kind {
 	case yaml.ScalarNode:
 		if value.Value != "" || value.Style != 0 { // a key with nothing after it is unset
@@ -46,7 +81,7 @@ func (y verbatimYAML) add(into map[string]any, key string, value *yaml.Node) err
 	case yaml.SequenceNode:
 		items := []string{}
 		for _, item := range value.Content {
-			if item.Kind != yaml.ScalarNode {
+			if item = unaliased(item); item.Kind != yaml.ScalarNode {
 				return fmt.Errorf("line %d: a list holds only plain values", item.Line)
 			}
 			items = append(items, item.Value)
@@ -55,7 +90,7 @@ func (y verbatimYAML) add(into map[string]any, key string, value *yaml.Node) err
 	default:
 		section := map[string]any{}
 		into[key] = section
-		return y.addSection(section, value)
+		return y.addSection(section, value, depth+1)
 	}
 	return nil
 }

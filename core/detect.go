@@ -54,8 +54,30 @@ func (s Sniff) text() []byte {
 
 func (s Sniff) isText() bool { return !hasControl(s.text()) }
 
+// hasControl lets pass the bytes 1 to 3, with which Hive parts its text.
 func hasControl(content []byte) bool {
-	return slices.ContainsFunc(content, func(b byte) bool { return b < '\t' || b > '\r' && b < 0x1a })
+	return slices.ContainsFunc(content, func(b byte) bool { return b == 0 || b > 3 && b < '\t' || b > '\r' && b < 0x1a })
+}
+
+var (
+	errTar    = errors.New("a tar archive, not a table; unpack it first")
+	errMarkup = errors.New("this is HTML or XML, whatever its name; save the table in it as CSV or xlsx, or read its lines with --from csv")
+)
+
+func (s Sniff) isTar() bool {
+	const magicAt = 257
+	return len(s.Head) > magicAt && bytes.HasPrefix(s.Head[magicAt:], []byte("ustar")) && hasControl(s.Head)
+}
+
+// isMarkup is false for a header such as <TICKER>,<DATE>.
+func (s Sniff) isMarkup() bool {
+	text := bytes.ToLower(bytes.TrimSpace(s.text()))
+	for _, opening := range []string{"<!doctype", "<?xml", "<!--", "<html", "<head>", "<body", "<table", "<meta ", "<style", "mime-version:"} {
+		if bytes.HasPrefix(text, []byte(opening)) {
+			return true
+		}
+	}
+	return bytes.HasPrefix(text, []byte("<")) && (bytes.Contains(text, []byte("</")) || bytes.Contains(text, []byte("/>")))
 }
 
 func (s Sniff) hasMagic(d Descriptor) bool {
@@ -84,7 +106,7 @@ func (r *Registry) Detect(ctx context.Context, s Sniff, extension string) (Forma
 		return format, nil
 	}
 	format, err := r.WithExtension(ctx, extension)
-	if err != nil || format != nil && (s.isText() || !format.Describe().IsText()) {
+	if err != nil || format != nil && s.mayBe(format.Describe()) {
 		return format, err
 	}
 	if !s.isText() || extension != "" {
@@ -92,13 +114,28 @@ func (r *Registry) Detect(ctx context.Context, s Sniff, extension string) (Forma
 			return loaded, nil
 		}
 	}
-	if format == nil && s.isText() {
+	switch {
+	case s.isTar():
+		return nil, errTar
+	case s.isMarkup():
+		return nil, errMarkup
+	case format == nil && s.isText():
 		format = r.byOpening(bytes.TrimSpace(s.text()))
 	}
 	if format == nil {
 		return nil, ErrUnrecognised
 	}
 	return format, nil
+}
+
+// mayBe reports whether the content leaves a file to the format that its name claims.
+func (s Sniff) mayBe(d Descriptor) bool {
+	isForeign := s.isTar() || s.isMarkup()
+	if d.IsText() {
+		return s.isText() && !isForeign
+	}
+	// A plugin without magic may be for just such files.
+	return !isForeign || len(d.Magic) == 0 || s.hasMagic(d)
 }
 
 // byOpening prefers the longest opening that matches.

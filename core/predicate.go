@@ -21,4 +21,7 @@ type Predicate struct {
 	Op     Op     `json:"op"`
 	// Value is unquoted text, read as a value of the column's type.
 	Value string `json:"value,omitempty"`
+	// Bare says that the value was typed without quotes. If it is a number or a date,
+	// ordering a text column by it is then an error.
+	Bare bool `json:"-"`
 }

@@ -23,6 +23,8 @@ type test struct {
 	index   int
 	literal arrow.Array // nil for a test of nullness
 	accepts [4]bool     // by column.Order
+	// misleads says that the test orders text by what was meant as a number or a date.
+	misleads bool
 }
 
 var accepted = map[core.Op][4]bool{
@@ -77,11 +79,42 @@ func (t *test) bind(columnType arrow.DataType) (err error) {
 	if !column.IsOrdered(columnType) && t.Op != core.Equal && t.Op != core.NotEqual {
 		return errors.New("intervals have no order")
 	}
+	isOrdering := t.Op != core.Equal && t.Op != core.NotEqual
+	t.misleads = t.Bare && isOrdering && text.LogicalName(columnType) == "varchar" && typeOfBare(t.Value) != ""
 	if t.literal, err = text.ParseValue(columnType, t.Value); err != nil {
 		return err
 	}
 	_, err = column.NewComparer(t.literal, t.literal)
 	return err
+}
+
+// typeOfBare is "" for a value that is neither a number nor a date or time.
+func typeOfBare(value string) string {
+	if number, ok := text.ScanNumber([]byte(value), text.Marks{}); ok && number.Form&(text.NaN|text.Infinity) == 0 {
+		return "float64"
+	}
+	moment, ok := text.ScanMoment([]byte(value), text.DayFirst)
+	if !ok {
+		if moment, ok = text.ScanMoment([]byte(value), text.MonthFirst); !ok {
+			return ""
+		}
+	}
+	switch moment.Parts & (text.HasDate | text.HasTime) {
+	case text.HasDate:
+		return "date"
+	case text.HasTime:
+		return "time"
+	case text.HasDate | text.HasTime:
+		return "timestamp"
+	}
+	return ""
+}
+
+// refuseText waits for a value to be compared, since a column with none is text too.
+func (t test) refuseText() error {
+	return &core.DataError{Column: t.Column, Err: fmt.Errorf(
+		"--where: the column is text, in which 9 comes after 10; --type %s=%s types it in a text file, and quotes, as in %s '%s', compare text",
+		t.Column, typeOfBare(t.Value), t.Op, t.Value)}
 }
 
 // Select returns the rows that pass, of columns that have the bound schema.
@@ -101,6 +134,12 @@ func (f Filter) Select(columns []arrow.Array, numRows int) ([]int32, error) {
 
 // narrow keeps, in place, the rows that pass one test.
 func (t test) narrow(values arrow.Array, rows []int32) ([]int32, error) {
+	if t.misleads {
+		isNull := column.NullTest(values)
+		if slices.ContainsFunc(rows, func(row int32) bool { return !isNull(int(row)) }) {
+			return nil, t.refuseText()
+		}
+	}
 	values, placeOf := column.Resolve(values)
 	validity := column.ValidityOf(values.Data())
 	var compare column.Comparer
@@ -147,7 +186,7 @@ func (t test) excludes(chunk core.Chunk, rows int64) bool {
 		return chunk.NullCount == 0 && arrow.TypeEqual(chunk.Type, column.ResolvedType(chunk.Type))
 	case chunk.NullCount == rows:
 		return true
-	case t.literal == nil || chunk.Bounds == nil || !arrow.TypeEqual(chunk.Bounds.DataType(), t.literal.DataType()):
+	case t.misleads || t.literal == nil || chunk.Bounds == nil || !arrow.TypeEqual(chunk.Bounds.DataType(), t.literal.DataType()):
 		return false
 	case t.Op == core.NotEqual && arrow.IsFloating(t.literal.DataType().ID()):
 		return false // bounds do not rule out a NaN, which passes

@@ -17,14 +17,14 @@ import (
 
 func TestParse(t *testing.T) {
 	for condition, want := range map[string]core.Predicate{
-		"fare>=10":            {Column: "fare", Op: ">=", Value: "10"},
-		" unit price <> 1.5 ": {Column: "unit price", Op: "!=", Value: "1.5"},
-		"s=a>=b":              {Column: "s", Op: "=", Value: "a>=b"},
-		"s = salt and pepper": {Column: "s", Op: "=", Value: "salt and pepper"},
+		"fare>=10":            {Column: "fare", Op: ">=", Value: "10", Bare: true},
+		" unit price <> 1.5 ": {Column: "unit price", Op: "!=", Value: "1.5", Bare: true},
+		"s=a>=b":              {Column: "s", Op: "=", Value: "a>=b", Bare: true},
+		"s = salt and pepper": {Column: "s", Op: "=", Value: "salt and pepper", Bare: true},
 		"s == ''":             {Column: "s", Op: "="},
 		`"a=b" < 'it''s '`:    {Column: "a=b", Op: "<", Value: "it's "},
-		"s = this is null":    {Column: "s", Op: "=", Value: "this is null"},
-		"s = 'tis":            {Column: "s", Op: "=", Value: "'tis"},
+		"s = this is null":    {Column: "s", Op: "=", Value: "this is null", Bare: true},
+		"s = 'tis":            {Column: "s", Op: "=", Value: "'tis", Bare: true},
 		"tip IS  NOT null":    {Column: "tip", Op: core.IsNotNull},
 		`"a b" is null`:       {Column: "a b", Op: core.IsNull},
 	} {

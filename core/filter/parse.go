@@ -21,9 +21,12 @@ var operators = []struct {
 
 var nullTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:^|\s)is\s+(not\s+)?null$`) })
 
-var conjunction = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\s(and|or|&&|\|\|)\s.*([=<>]|\snull$)`)
-})
+var conjunction, disjunction = joining(`and|&&`), joining(`or|\|\|`)
+
+// joining finds one of the words with another condition after it.
+func joining(words string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\s(` + words + `)\s.*([=<>]|\snull$)`) })
+}
 
 // Parse reads a condition: `fare >= 10`, `city = 'New York'` or `tip is null`.
 // The first operator counts, so a value may hold others. A name or a value may
@@ -53,8 +56,9 @@ func parse(condition string) (core.Predicate, error) {
 	if op == core.IsNull || op == core.IsNotNull {
 		return core.Predicate{Column: name, Op: op}, nil
 	}
+	_, _, quoted = cutQuoted(strings.TrimSpace(value))
 	value, err := parseValue(value)
-	return core.Predicate{Column: name, Op: op, Value: value}, err
+	return core.Predicate{Column: name, Op: op, Value: value, Bare: !quoted}, err
 }
 
 func cutOperator(text string) (before string, op core.Op, after string) {
@@ -84,8 +88,10 @@ func parseValue(text string) (string, error) {
 	switch {
 	case text == "":
 		return "", errors.New("has no value; write '' for the empty string, or use `is null`")
+	case quoted && disjunction().MatchString(rest), !quoted && disjunction().MatchString(text):
+		return "", errors.New("looks like a choice of conditions, which rugo lacks; run it once for each, or quote the whole value")
 	case quoted && rest != "":
-		return "", errors.New("has text after the quoted value; give --where once for each condition")
+		return "", errors.New("has text after the quoted value; give --where once for each condition that must hold")
 	case quoted:
 		return value, nil
 	case conjunction().MatchString(text):

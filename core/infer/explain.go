@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/text"
 )
 
 // Explain implements [core.Evidence].
@@ -167,4 +168,23 @@ func (t *Table) leaning(column int) leaning {
 		return t.leanings[column]
 	}
 	return toNeither
+}
+
+// Borrowings tells of the columns whose notation only other files have proven.
+func (e *Evidence) Borrowings(path string) (notes []core.Note) {
+	own := e.table.habits()
+	for i, plan := range e.Plans {
+		c := &e.table.Columns[i]
+		add := func(w witness, message string) {
+			notes = append(notes, core.Note{Path: path, Line: w.line, Column: plan.Field.Name, Message: message})
+		}
+		if w, ok := c.first(eitherOrder); ok && !c.facts.any(orderProofs) && plan.order != text.NoOrder {
+			first := map[text.DateOrder]string{text.DayFirst: "day", text.MonthFirst: "month"}[plan.order]
+			add(w, "no date here shows its order, so the "+first+" comes first, as in the other files; --date-order decides")
+		}
+		if w, ok := c.first(triples); ok && !plan.Stated && plan.mark != 0 && plan.mark != own.markFor(c.facts) {
+			add(w, fmt.Sprintf("no number here shows its decimal mark, so that is %q, as in the other files; --decimal decides", plan.mark))
+		}
+	}
+	return notes
 }

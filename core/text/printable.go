@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -39,4 +40,20 @@ func escapeFor(s string, unsafe func(rune) bool) string {
 
 func isControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// IsObeyed reports whether a terminal acts on a character that JSON lets stand in a string.
+func IsObeyed(r rune) bool { return r >= 0x7f && isControl(r) }
+
+// PrintableJSON escapes each character that [IsObeyed], and leaves the JSON's meaning.
+func PrintableJSON(encoded []byte) (escaped []byte) {
+	for {
+		at := bytes.IndexFunc(encoded, IsObeyed)
+		if at < 0 {
+			return append(escaped, encoded...)
+		}
+		r, size := utf8.DecodeRune(encoded[at:])
+		escaped = fmt.Appendf(append(escaped, encoded[:at]...), `\u%04x`, r)
+		encoded = encoded[at+size:]
+	}
 }

@@ -25,14 +25,17 @@ type file struct {
 	// A file has a footer. A stream has only the place of its second message.
 	footer *ipcmeta.Footer
 	start  int64
+	// mayLackEnd lets a stream end between any two messages.
+	mayLackEnd bool
 }
 
 // Open implements [core.Format].
 func (f Format) Open(_ context.Context, src core.Source, config core.OpenConfig) (core.File, error) {
-	if _, err := f.Describe().ReadOptions.Resolve(config.Options); err != nil {
+	options, err := f.Describe().ReadOptions.Resolve(config.Options)
+	if err != nil {
 		return nil, err
 	}
-	opened := &file{src: src, env: config.Env.WithDefaults()}
+	opened := &file{src: src, env: config.Env.WithDefaults(), mayLackEnd: options.Bool("no-end-mark")}
 	if err := opened.open(); err != nil {
 		return nil, core.InFile(src.Name(), err)
 	}
@@ -166,9 +169,19 @@ func (f *file) streamMessages() func() (message, error) {
 	offset := f.start
 	return func() (message, error) {
 		next, err := f.readMessage(offset)
+		if errors.Is(err, io.ErrUnexpectedEOF) && errors.Is(f.reach(offset+1), io.ErrUnexpectedEOF) {
+			return message{}, f.endWithoutMark()
+		}
 		offset = next.bodyOffset + next.BodyBytes
 		return next, err
 	}
+}
+
+func (f *file) endWithoutMark() error {
+	if f.mayLackEnd {
+		return io.EOF
+	}
+	return errors.New("the stream has no end mark, so it may be cut short; --no-end-mark reads it as it is")
 }
 
 // blockMessages is streamMessages for a file's dictionaries and then its batches.

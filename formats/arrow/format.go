@@ -28,6 +28,9 @@ func (f Format) Describe() core.Descriptor {
 		Magic:      []core.Magic{{Bytes: []byte(fileMagic)}},
 		Reads:      true,
 		Writes:     true,
+		ReadOptions: core.OptionSet{{
+			Name: "no-end-mark", Kind: core.BoolOption, Help: "take a stream that lacks its end mark for whole",
+		}},
 		WriteOptions: core.OptionSet{{
 			Name: "compression", Kind: core.StringOption, Help: "how to compress each buffer",
 			Default: compressionNames[0], Choices: compressionNames[:],

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -46,22 +44,8 @@ func (a *app) fprintJSON(w io.Writer, value any) error {
 		return err
 	}
 	a.messages.clearBar()
-	_, err := w.Write(escapeControls(encoded.Bytes()))
+	_, err := w.Write(text.PrintableJSON(encoded.Bytes()))
 	return err
-}
-
-// escapeControls escapes what JSON lets stand in a string but a terminal obeys.
-func escapeControls(encoded []byte) []byte {
-	obeyed := func(r rune) bool { return r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
-	var escaped []byte
-	for {
-		at := bytes.IndexFunc(encoded, obeyed)
-		if at < 0 {
-			return append(escaped, encoded...)
-		}
-		r, size := utf8.DecodeRune(encoded[at:])
-		escaped, encoded = fmt.Appendf(append(escaped, encoded[:at]...), `\u%04x`, r), encoded[at+size:]
-	}
 }
 
 // figure is a count that may be unknown: blank in a table, and null in JSON.

@@ -139,6 +139,6 @@ func (a *app) printJSONRows(ctx context.Context, r core.Reader) error {
 			}
 			dst = spell(append(dst, "\n  "...), row)
 		}
-		return escapeControls(dst), err
+		return text.PrintableJSON(dst), err
 	})
 }

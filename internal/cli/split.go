@@ -26,6 +26,7 @@ rugo split trips.parquet --by vendor,payment --out-dir lake`,
 	command.Flags().Int64Var(&how.Rows, "rows", 0, "put `N` rows in each part")
 	size := command.Flags().String("size", "", "make parts of about `SIZE`, such as 128MB")
 	command.Flags().StringVar(&how.Dir, "out-dir", "", "write the parts in `DIR` (default: beside the source)")
+	command.Flags().BoolVar(&how.Append, "append", false, "add the parts to those that are there, under names that are free")
 	flags := v.reading(command).withFiles()
 	flags.columnList(&by, "by", "", "make a Hive folder for each value of these `COLUMNS`")
 	command.Flags().StringVar(&flags.given.To, "format", "", "the same as --to `FORMAT` (default: the source's)")

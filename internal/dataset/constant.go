@@ -63,6 +63,10 @@ func constantsOf(entries []Entry, config Config) (constants []constant, err erro
 		if err != nil {
 			return nil, &core.DataError{Column: key, Err: err}
 		}
+		if i := indexOfNullWord(pairs[key]); i >= 0 && values.IsValid(i) && config.stated(key) == nil {
+			config.Env.Note(core.Note{Path: entries[i].Path, Column: key, Message: "NULL is read as text, as the other folders' values are; " +
+				"if DuckDB 1.4 wrote it for null, rename the folder to " + hive.Pair{Key: key, IsNull: true}.Folder()})
+		}
 		constants = append(constants, constant{name: key, values: values})
 	}
 	return constants, nil
@@ -90,15 +94,42 @@ var folderTypes = []arrow.DataType{
 }
 
 func typedValues(pairs []hive.Pair, stated arrow.DataType) (arrow.Array, error) {
-	if stated != nil {
+	if stated != nil && text.LogicalName(stated) == "varchar" {
 		return parseValues(pairs, stated)
 	}
+	nulled := withNullWords(pairs)
+	if stated != nil {
+		return parseValues(nulled, stated)
+	}
+	if !slices.ContainsFunc(nulled, func(pair hive.Pair) bool { return !pair.IsNull }) {
+		return parseValues(nulled, arrow.BinaryTypes.String)
+	}
 	for _, t := range folderTypes {
-		if values, err := parseValues(pairs, t); err == nil && values.NullN() < len(pairs) && spellsAlike(values, pairs) {
+		if values, err := parseValues(nulled, t); err == nil && spellsAlike(values, nulled) {
 			return values, nil
 		}
 	}
 	return parseValues(pairs, arrow.BinaryTypes.String)
+}
+
+// indexOfNullWord finds a folder whose value may be null, unless another shows that
+// their writer spells null in the usual way.
+func indexOfNullWord(pairs []hive.Pair) int {
+	if slices.ContainsFunc(pairs, func(pair hive.Pair) bool { return pair.IsNull && pair.Key != "" }) {
+		return -1
+	}
+	return slices.IndexFunc(pairs, func(pair hive.Pair) bool { return pair.MayBeNull })
+}
+
+func withNullWords(pairs []hive.Pair) []hive.Pair {
+	if indexOfNullWord(pairs) < 0 {
+		return pairs
+	}
+	nulled := slices.Clone(pairs)
+	for i := range nulled {
+		nulled[i].IsNull = nulled[i].IsNull || nulled[i].MayBeNull
+	}
+	return nulled
 }
 
 func parseValues(pairs []hive.Pair, t arrow.DataType) (arrow.Array, error) {

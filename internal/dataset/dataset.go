@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/pipeline"
 )
 
@@ -22,9 +23,8 @@ type Member interface {
 // Config says how files become one table.
 type Config struct {
 	Env core.Env
-	// Open opens one file, with the given types stated beside the user's own.
-	// It is called concurrently, and more than once for a file.
-	Open func(ctx context.Context, entry Entry, types map[string]arrow.DataType) (Member, error)
+	// Open opens one file. It is called concurrently, and more than once for a file.
+	Open func(ctx context.Context, entry Entry, adopted Adopted) (Member, error)
 	// Stated types the columns that folders supply.
 	Stated core.StatedTypes
 	// Union matches columns by name, and widens their types.
@@ -33,6 +33,12 @@ type Config struct {
 	FilenameColumn string
 	// Where leaves out the folders whose values fail it.
 	Where []core.Predicate
+}
+
+// Adopted is what a file takes from the others, beside what the user has stated.
+type Adopted struct {
+	Types   map[string]arrow.DataType
+	Options core.Options
 }
 
 // File is a [core.File] whose rows are those of its parts, in order.
@@ -52,12 +58,14 @@ type File struct {
 
 type part struct {
 	Entry
+	Adopted
 	index     int
 	format    core.Descriptor
 	schema    *arrow.Schema
 	evidence  core.Evidence
-	types     map[string]arrow.DataType
+	first     *infer.FirstRow
 	rowGroups int
+	rows      int64
 	// empty holds the columns that have only nulls, and so fit any type in a union.
 	empty map[string]bool
 }
@@ -80,6 +88,9 @@ func Open(ctx context.Context, entries []Entry, config Config) (*File, error) {
 	}
 	// An error here may come from a key that the files hold too, so it can wait.
 	f.parts, f.skipped, _ = f.passing(all)
+	if err := f.refuseManifests(ctx); err != nil {
+		return nil, err
+	}
 	if err := f.visit(ctx, f.parts[0], func(member Member) error { return f.learnFirst(ctx, member) }); err != nil {
 		return nil, err
 	}
@@ -94,14 +105,14 @@ func (f *File) learnFirst(ctx context.Context, member Member) error {
 	if !slices.ContainsFunc(f.config.Where, func(p core.Predicate) bool { return f.IsFromPath(p.Column) }) {
 		return nil
 	}
-	head, err := member.Scan(ctx, core.Scan{Limit: 1})
+	head, err := HeadSchema(ctx, member)
 	if err != nil {
 		return err
 	}
 	f.constants = slices.DeleteFunc(f.constants, func(c constant) bool {
-		return c.name != f.config.FilenameColumn && head.Schema().HasField(c.name)
+		return c.name != f.config.FilenameColumn && head.HasField(c.name)
 	})
-	return head.Close()
+	return nil
 }
 
 // Describe gives the format of the first file.
@@ -120,7 +131,7 @@ func (f *File) Paths() []string {
 func (*File) Close() error { return nil }
 
 func (f *File) visit(ctx context.Context, p *part, do func(Member) error) error {
-	member, err := f.config.Open(ctx, p.Entry, p.types)
+	member, err := f.config.Open(ctx, p.Entry, p.Adopted)
 	if err != nil {
 		return err
 	}
@@ -131,6 +142,20 @@ func (f *File) visitAll(ctx context.Context, parts []*part, do func(i int, membe
 	return f.drivers.Each(ctx, len(parts), func(i int) error {
 		return f.visit(ctx, parts[i], func(member Member) error { return do(i, member) })
 	})
+}
+
+// visitAgreed visits every file, and again each that was wrong about its header.
+func (f *File) visitAgreed(ctx context.Context, do func(*part, Member) error) error {
+	visit := func(parts []*part) error {
+		return f.visitAll(ctx, parts, func(i int, member Member) error {
+			parts[i].learnFirstRow(member)
+			return do(parts[i], member)
+		})
+	}
+	if err := visit(f.parts); err != nil {
+		return err
+	}
+	return visit(f.agreeOnHeaders())
 }
 
 // AreAlike reports whether every file has the format and, just as it is, the
@@ -157,13 +182,13 @@ func (f *File) Schema(ctx context.Context) (*arrow.Schema, error) {
 
 // NumRows implements [core.Inspector].
 func (f *File) NumRows(ctx context.Context) (total int64, err error) {
-	counts := make([]int64, len(f.parts))
-	err = f.visitAll(ctx, f.parts, func(i int, member Member) (err error) {
-		counts[i], err = member.NumRows(ctx)
+	count := func(p *part, member Member) (err error) {
+		p.rows, err = member.NumRows(ctx)
 		return err
-	})
-	for _, count := range counts {
-		total += count
+	}
+	err = f.visitAgreed(ctx, count)
+	for _, p := range f.parts {
+		total += p.rows
 	}
 	return total, err
 }

@@ -30,7 +30,9 @@ func (e *MismatchError) Error() string {
 type joint struct {
 	config Config
 	// sparse says that all files are JSON, where an absent key is only a null.
-	sparse   bool
+	sparse bool
+	// expected are the columns of a stated schema, which a file may lack, or have in another order.
+	expected []arrow.Field
 	files    int
 	first    string
 	columns  []*jointColumn
@@ -44,14 +46,49 @@ type jointColumn struct {
 	arrow.Field
 	// origin is the file that gave the column its first type.
 	origin string
-	empty  bool
-	files  int
-	types  []string
+	// lackedBy is the first file without a column that is expected.
+	lackedBy string
+	empty    bool
+	files    int
+	types    []string
 }
 
 func newJoint(config Config, parts []*part) *joint {
 	sparse := !slices.ContainsFunc(parts, func(p *part) bool { return !p.isJSON() })
 	return &joint{config: config, sparse: sparse, byName: map[string]*jointColumn{}, disputed: map[string]bool{}}
+}
+
+func (j *joint) expect(fields []arrow.Field) {
+	j.expected = fields
+	for _, field := range fields {
+		if t := j.config.Stated.Columns[field.Name]; t != nil {
+			field.Type, field.Nullable = t, true
+		}
+		j.column(field)
+	}
+}
+
+// column finds or adds one.
+func (j *joint) column(field arrow.Field) *jointColumn {
+	if j.byName[field.Name] == nil {
+		j.byName[field.Name] = &jointColumn{Field: field}
+		j.columns = append(j.columns, j.byName[field.Name])
+	}
+	return j.byName[field.Name]
+}
+
+func (j *joint) checkExpected(path string, schema *arrow.Schema) error {
+	for _, field := range j.expected {
+		c := j.byName[field.Name]
+		switch {
+		case schema.HasField(field.Name):
+		case !c.Nullable:
+			return &MismatchError{path, field.Name, "is missing, and the stated schema allows it no nulls"}
+		case c.lackedBy == "":
+			c.lackedBy = path
+		}
+	}
+	return nil
 }
 
 func (j *joint) add(p *part) error {
@@ -61,10 +98,13 @@ func (j *joint) add(p *part) error {
 	}
 	if j.files++; j.files == 1 {
 		j.first, j.metadata = path, schema.Metadata().ToMap()
-	} else if !j.config.Union && !j.sparse {
-		if err := j.checkNames(path, schema); err != nil {
+	} else if !j.config.Union && !j.sparse && j.expected == nil {
+		if err := j.checkNames(p); err != nil {
 			return err
 		}
+	}
+	if err := j.checkExpected(path, schema); err != nil {
+		return err
 	}
 	j.joinMetadata(schema.Metadata().ToMap())
 	for _, field := range schema.Fields() {
@@ -97,7 +137,16 @@ func (j *joint) joinMetadata(entries map[string]string) {
 
 const unionHint = "; --union matches columns by name and widens their types"
 
-func (j *joint) checkNames(path string, schema *arrow.Schema) error {
+func (j *joint) checkNames(p *part) error {
+	path, schema := p.Path, p.schema
+	if !slices.ContainsFunc(j.columns, func(c *jointColumn) bool { return schema.HasField(c.Name) }) {
+		// A union would only set the two side by side.
+		reason := "is missing, like every other of " + j.first + "; a glob can leave a stray file out"
+		if p.first != nil {
+			reason += ", and --no-header reads files that all lack a header"
+		}
+		return &MismatchError{path, j.columns[0].Name, reason}
+	}
 	for _, c := range j.columns {
 		if !schema.HasField(c.Name) {
 			return &MismatchError{path, c.Name, "is missing, but " + j.first + " has it" + unionHint}
@@ -116,11 +165,7 @@ func (j *joint) checkNames(path string, schema *arrow.Schema) error {
 }
 
 func (j *joint) addField(path string, field arrow.Field, empty bool) error {
-	c := j.byName[field.Name]
-	if c == nil {
-		c = &jointColumn{Field: field}
-		j.columns, j.byName[field.Name] = append(j.columns, c), c
-	}
+	c := j.column(field)
 	if c.files++; c.files == 1 || c.empty && !empty {
 		c.Type, c.origin, c.types, c.empty = field.Type, path, []string{text.LogicalName(field.Type)}, empty
 	}
@@ -146,16 +191,28 @@ func (j *joint) addField(path string, field arrow.Field, empty bool) error {
 // finish reports what was done to make the files fit.
 func (j *joint) finish() *arrow.Schema {
 	note := j.config.Env.Note
-	var fields []arrow.Field
+	var (
+		fields []arrow.Field
+		lacked []*jointColumn
+	)
 	for _, c := range j.columns {
 		c.Nullable = c.Nullable || c.files < j.files
-		if c.files < j.files && !j.sparse {
+		if c.lackedBy != "" {
+			lacked = append(lacked, c)
+		} else if c.files < j.files && !j.sparse {
 			note(core.Note{Column: c.Name, Message: fmt.Sprintf("filled with nulls for the %d of %d files that lack it", j.files-c.files, j.files)})
 		}
 		if len(c.types) > 1 {
 			note(core.Note{Column: c.Name, Message: fmt.Sprintf("widened to %s, from %s", text.LogicalName(c.Type), strings.Join(c.types, " and "))})
 		}
 		fields = append(fields, c.Field)
+	}
+	if len(lacked) > 0 {
+		message := "the stated schema has it and the file does not, so it is null"
+		if len(lacked) > 1 {
+			message += fmt.Sprintf(" (and %d more like it)", len(lacked)-1)
+		}
+		note(core.Note{Path: lacked[0].lackedBy, Column: lacked[0].Name, Message: message})
 	}
 	if len(j.disputed) > 0 {
 		note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(slices.Sorted(maps.Keys(j.disputed)), ", ")})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,7 +65,9 @@ func list(path string) ([]Entry, error) {
 		return []Entry{{Path: path, Size: sizeOf(info)}}, nil
 	case err == nil:
 		l.root = path
-		err = l.walk(".", []fs.FileInfo{info})
+		if err = refusePartOfManaged(path); err == nil {
+			err = l.walk(".", []fs.FileInfo{info})
+		}
 	case IsGlob(path):
 		err = l.glob(path)
 	}
@@ -107,6 +110,13 @@ func isHidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
+// isLitter is true of what other programs leave among data files: a copy that Hadoop
+// has not finished, a marker of a folder on S3, and the files of Windows and Office.
+func isLitter(name string) bool {
+	return strings.HasSuffix(name, "._COPYING_") || strings.HasSuffix(name, "_$folder$") || strings.HasPrefix(name, "~$") ||
+		strings.EqualFold(name, "desktop.ini") || strings.EqualFold(name, "thumbs.db")
+}
+
 type lister struct {
 	root    string
 	entries []Entry
@@ -123,6 +133,9 @@ func (l *lister) glob(glob string) error {
 	wantsHidden := slices.ContainsFunc(strings.Split(pattern, "/"), isHidden)
 	for _, match := range matches {
 		if match == "." || !wantsHidden && slices.ContainsFunc(strings.Split(match, "/"), isHidden) {
+			continue
+		}
+		if isLitter(path.Base(match)) && !isLitter(path.Base(pattern)) {
 			continue
 		}
 		if err := l.visit(match, nil); err != nil {
@@ -156,8 +169,11 @@ func (l *lister) walk(below string, above []fs.FileInfo) error {
 	if err != nil {
 		return input.PathError(folder, err)
 	}
+	if err := refuseManaged(folder, children); err != nil {
+		return err
+	}
 	for _, child := range children {
-		if isHidden(child.Name()) {
+		if isHidden(child.Name()) || isLitter(child.Name()) {
 			continue
 		}
 		if err := l.visit(filepath.Join(below, child.Name()), above); err != nil {

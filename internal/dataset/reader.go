@@ -148,7 +148,7 @@ func (r *reader) startAhead() {
 
 // start opens a part and decodes its first batch.
 func (r *reader) start(next partScan) (core.Reader, error) {
-	member, err := r.file.config.Open(r.ahead, next.Entry, next.types)
+	member, err := r.file.config.Open(r.ahead, next.Entry, next.Adopted)
 	if err != nil {
 		return nil, err
 	}

@@ -20,11 +20,11 @@ func (f *File) survey(ctx context.Context) error {
 	if f.schema != nil {
 		return nil
 	}
-	if err := f.visitAll(ctx, f.parts, func(i int, member Member) error {
-		if err := f.parts[i].learn(ctx, member); err != nil || !f.config.Union {
+	if err := f.visitAgreed(ctx, func(p *part, member Member) error {
+		if err := p.learn(ctx, member); err != nil || !f.config.Union {
 			return err
 		}
-		return f.parts[i].findEmpty(ctx, member)
+		return p.findEmpty(ctx, member)
 	}); err != nil {
 		return err
 	}
@@ -42,6 +42,7 @@ func (f *File) survey(ctx context.Context) error {
 		}
 	} else {
 		inferTogether(slices.Concat(inferred, f.skippedEvidence(ctx)))
+		f.noteBorrowedNotation(inferred)
 	}
 	if len(typed) > 0 && len(inferred) > 0 {
 		if err := f.adoptTypes(ctx, inferred, typed[0]); err != nil {
@@ -49,6 +50,9 @@ func (f *File) survey(ctx context.Context) error {
 		}
 	}
 	joint := newJoint(f.config, f.parts)
+	if stated := f.config.Stated.Schema; stated != nil && len(typed) == 0 {
+		joint.expect(slices.DeleteFunc(stated.Fields(), func(field arrow.Field) bool { return f.IsFromPath(field.Name) }))
+	}
 	for _, p := range f.parts {
 		if err := joint.add(p); err != nil {
 			return err
@@ -128,6 +132,29 @@ func inferTogether(parts []*part) {
 	}
 }
 
+// noteBorrowedNotation gives one note for each kind of guess that rests on other files.
+func (f *File) noteBorrowedNotation(parts []*part) {
+	var firsts []core.Note
+	more := map[string]int{}
+	for _, p := range parts {
+		evidence, ok := p.evidence.(*infer.Evidence)
+		if !ok {
+			continue
+		}
+		for _, note := range evidence.Borrowings(p.Path) {
+			if more[note.Message]++; more[note.Message] == 1 {
+				firsts = append(firsts, note)
+			}
+		}
+	}
+	for _, note := range firsts {
+		if count := more[note.Message] - 1; count > 0 {
+			note.Message += fmt.Sprintf(" (and %d more like it)", count)
+		}
+		f.config.Env.Note(note)
+	}
+}
+
 // adoptTypes reads text files with the types of a file that records its own,
 // since text cannot say whether 7 is an int32.
 func (f *File) adoptTypes(ctx context.Context, parts []*part, recorded *part) error {
@@ -149,7 +176,7 @@ func (f *File) adoptTypes(ctx context.Context, parts []*part, recorded *part) er
 				types[field.Name] = others[0].Type
 			}
 		}
-		p.types = types
+		p.Types = types
 		return nil
 	})
 	if err != nil {

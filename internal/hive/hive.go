@@ -15,6 +15,8 @@ const Null = "__HIVE_DEFAULT_PARTITION__"
 type Pair struct {
 	Key, Value string
 	IsNull     bool
+	// MayBeNull marks the value NULL, which is DuckDB 1.4's null and pyarrow's text.
+	MayBeNull bool
 }
 
 // Folder is a name that no key or value can turn into a path.
@@ -24,18 +26,19 @@ func (p Pair) Folder() string {
 		// Readers take these for null unless they are spelled otherwise.
 		value = escape(p.Value, p.Value == Null || strings.EqualFold(p.Value, "null"))
 	}
-	// Readers skip folders whose names begin with a dot.
-	return escape(p.Key, strings.HasPrefix(p.Key, ".")) + "=" + value
+	// Readers skip folders whose names begin so.
+	isHidden := strings.HasPrefix(p.Key, ".") || strings.HasPrefix(p.Key, "_")
+	return escape(p.Key, isHidden) + "=" + value
 }
 
-// escape keeps only bytes that mean themselves on every file system. Windows
-// drops a final dot.
+// escape keeps of ASCII only what means itself on every file system. Windows drops a
+// final dot. The rest of UTF-8 stays, since Spark takes each escape for a character.
 func escape(text string, first bool) string {
 	var escaped strings.Builder
 	for i := range len(text) {
 		b := text[i]
 		plain := b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z' || b >= '0' && b <= '9' ||
-			b == '_' || b == '-' || b == '.' && i < len(text)-1
+			b >= utf8.RuneSelf || b == '_' || b == '-' || b == '.' && i < len(text)-1
 		if plain && (i > 0 || !first) {
 			escaped.WriteByte(b)
 		} else {
@@ -54,7 +57,7 @@ func Parse(folder string) (Pair, bool) {
 	if value == Null {
 		return Pair{Key: unescape(key), IsNull: true}, true
 	}
-	return Pair{Key: unescape(key), Value: unescape(value)}, true
+	return Pair{Key: unescape(key), Value: unescape(value), MayBeNull: value == "NULL"}, true
 }
 
 // unescape leaves alone a name such as 100%, which nobody escaped.

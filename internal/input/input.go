@@ -49,6 +49,16 @@ type Input struct {
 	closers []io.Closer
 	// waitsFor is the spool that Source reads, if any.
 	waitsFor *source.Spool
+	// steady is nil unless a file is read in place.
+	steady *steadyFile
+}
+
+// Check fails if what has been read may be a mix of a file's old and new bytes.
+func (in *Input) Check() error {
+	if in.steady == nil {
+		return nil
+	}
+	return in.steady.check()
 }
 
 // Interrupt makes reads fail rather than wait for a stream, until resume is called.
@@ -88,33 +98,35 @@ func (o Opener) Source(ctx context.Context, src core.Source) (*Input, error) {
 }
 
 func (o Opener) stream(ctx context.Context, in *Input, name, path string, r io.Reader) (*Input, error) {
-	file, size := wholeFile(r)
-	switch {
-	case file == nil:
+	file, info := wholeFile(r)
+	if file == nil {
 		in.spool(ctx, name, r, o.TempDir)
-	case path == "":
-		in.Source = source.ReaderAt(name, file, size)
-	default:
-		in.Source = source.File(path, file, size)
+		return o.recognise(ctx, in)
 	}
+	fixed := source.ReaderAt(name, file, info.Size())
+	if path != "" {
+		fixed = source.File(path, file, info.Size())
+	}
+	in.steady = newSteadyFile(fixed, file, info)
+	in.Source = in.steady
 	return o.recognise(ctx, in)
 }
 
 // wholeFile returns r if it can be read in place. Files under /proc claim to be
 // empty, so an empty file is read as a stream.
-func wholeFile(r io.Reader) (*os.File, int64) {
+func wholeFile(r io.Reader) (*os.File, fs.FileInfo) {
 	file, ok := r.(*os.File)
 	if !ok {
-		return nil, 0
+		return nil, nil
 	}
 	info, err := file.Stat()
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil, 0
+		return nil, nil
 	}
 	if at, err := file.Seek(0, io.SeekCurrent); err != nil || at != 0 {
-		return nil, 0
+		return nil, nil
 	}
-	return file, info.Size()
+	return file, info
 }
 
 func (in *Input) spool(ctx context.Context, name string, r io.Reader, tempDir string) {
@@ -144,7 +156,10 @@ func (o Opener) unwrap(ctx context.Context, in *Input) (core.Sniff, error) {
 	if err != nil {
 		return sniff, err
 	}
-	wrapper := wrapping.ByMagic(sniff.Head)
+	wrapper, err := wrapping.Of(in.Source.Name(), sniff.Head)
+	if err != nil {
+		return sniff, err
+	}
 	if wrapper == nil || wrapper.Ambiguous {
 		if err := sniff.ReadTail(in.Source); err != nil || wrapper == nil || o.Formats.ByMagic(sniff) != nil {
 			return sniff, err

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/rugo/rugo/core"
@@ -84,10 +85,14 @@ func followLinks(path string) (end string, stream bool) {
 // is written there cannot be taken back.
 func (t Target) IsStream() bool { return t.stream }
 
-// Is reports whether the target is now this open file.
+// Is reports whether the target is now this open file. Windows gives devices and pipes
+// no identity, so that NUL would pass for any of them.
 func (t Target) Is(file *os.File) bool {
 	info, err := file.Stat()
-	return err == nil && t.old != nil && os.SameFile(t.old, info)
+	if err != nil || t.old == nil || runtime.GOOS == "windows" && !info.Mode().IsRegular() {
+		return false
+	}
+	return os.SameFile(t.old, info)
 }
 
 // OpenStream opens a target that is a stream.

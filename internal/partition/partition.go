@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/maruel/natural"
@@ -74,6 +76,9 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 	all := input.Fields()
 	s := &Sorter{env: env, keys: all[len(all)-keys:], file: spill.File{Dir: env.TempDir}, partitions: map[string]*Partition{}}
 	for _, key := range s.keys {
+		if key.Name == "" {
+			return nil, errors.New("a column with no name cannot name a folder")
+		}
 		if arrow.IsNested(column.ResolvedType(key.Type).ID()) {
 			return nil, fmt.Errorf("column %q is a %s, which cannot name a folder", key.Name, text.LogicalName(key.Type))
 		}
@@ -153,6 +158,7 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 	for _, g := range groups {
 		if s.partitions[g.folder] == nil {
 			s.partitions[g.folder] = &Partition{Folder: g.folder}
+			s.noteEmptyValues(g.folder)
 		}
 		if p := s.partitions[g.folder]; g.batch == nil {
 			p.segments = append(p.segments, s.appendSegment(g.encoded))
@@ -161,6 +167,15 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 		}
 	}
 	return cmp.Or(s.file.Err(), checkCount(len(s.partitions)))
+}
+
+func (s *Sorter) noteEmptyValues(folder string) {
+	for i, name := range strings.Split(folder, string(filepath.Separator)) {
+		if strings.HasSuffix(name, "=") {
+			s.env.Note(core.Note{Column: s.keys[i].Name, Message: fmt.Sprintf(
+				"the empty string makes a folder %s, which Spark refuses; DuckDB, Polars and pyarrow read it", name)})
+		}
+	}
 }
 
 func checkCount(partitions int) error {

@@ -6,15 +6,14 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/klauspost/pgzip"
+	"github.com/ulikunitz/xz"
 
 	"github.com/rugo/rugo/core"
 )
@@ -25,52 +24,67 @@ type Wrapper struct {
 	// Ambiguous says that a file of another format may begin with the same magic.
 	Ambiguous bool
 
-	name      string
+	name, magic string
+	// begins, if set, replaces the test for the magic.
 	begins    func(head []byte) bool
-	newReader func(io.Reader) (io.Reader, error)
+	newReader func(*bufio.Reader) (io.Reader, error)
 	newWriter func(w io.Writer, threads int) (io.WriteCloser, error)
 }
 
+const zstdMagic = "\x28\xb5\x2f\xfd"
+
 var wrappers = []*Wrapper{
 	{
-		Extension: ".gz", name: "gzip",
-		begins:    func(head []byte) bool { return bytes.HasPrefix(head, []byte("\x1f\x8b\x08")) },
-		newReader: func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+		Extension: ".gz", name: "gzip", magic: "\x1f\x8b\x08", newReader: newGzipReader,
 		newWriter: func(w io.Writer, threads int) (io.WriteCloser, error) {
 			writer := pgzip.NewWriter(w)
 			return writer, writer.SetConcurrency(1<<20, 2*threads)
 		},
 	},
 	{
-		Extension: ".zst", name: "zstd", Ambiguous: true,
+		Extension: ".zst", name: "zstd", magic: zstdMagic, Ambiguous: true, newReader: newZstdReader,
 		begins: func(head []byte) bool {
 			skippable := len(head) > 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
-			return skippable || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd"))
+			return skippable || bytes.HasPrefix(head, []byte(zstdMagic))
 		},
-		// With a concurrency of one, the decoder has no goroutine to stop.
-		newReader: func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
 		// The concurrency is fixed because it may change the bytes.
 		newWriter: func(w io.Writer, _ int) (io.WriteCloser, error) {
 			return zstd.NewWriter(w, zstd.WithEncoderConcurrency(2), zstd.WithZeroFrames(true))
 		},
 	},
 	{
-		Extension: ".bz2", name: "bzip2",
+		Extension: ".bz2", name: "bzip2", magic: "BZh",
 		begins: func(head []byte) bool {
 			return len(head) >= 10 && string(head[:3]) == "BZh" && (string(head[4:10]) == "1AY&SY" || head[4] == 0x17)
 		},
-		newReader: func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
+		newReader: func(r *bufio.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
+	},
+	{
+		Extension: ".xz", name: "xz", magic: "\xfd7zXZ\x00",
+		newReader: func(r *bufio.Reader) (io.Reader, error) { return NewXZReader(r) },
+		newWriter: func(w io.Writer, _ int) (io.WriteCloser, error) { return xz.NewWriter(w) },
 	},
 }
 
-// ByMagic returns the wrapper that a file begins with, or nil.
-func ByMagic(head []byte) *Wrapper {
+// Of returns the wrapper that a file begins with, or nil. Its name may claim one
+// that it lacks, as browsers leave it, but not so as to pass a stump for an empty table.
+func Of(name string, head []byte) (*Wrapper, error) {
 	for _, wrapper := range wrappers {
-		if wrapper.begins(head) {
-			return wrapper
+		if wrapper.begins == nil && bytes.HasPrefix(head, []byte(wrapper.magic)) || wrapper.begins != nil && wrapper.begins(head) {
+			return wrapper, nil
 		}
 	}
-	return nil
+	_, named := Cut(name)
+	if named == nil {
+		return nil, nil
+	}
+	const shortestText = len("a\n1\n")
+	content := bytes.TrimRight(head, "\x00")
+	startsAlike := len(content) < 10 && bytes.HasPrefix(content, []byte(named.magic[:2]))
+	if len(content) < shortestText || startsAlike {
+		return nil, fmt.Errorf("named as %s data, but empty or cut short at its start, as after a failed download", named.name)
+	}
+	return nil, nil
 }
 
 // Cut returns a path without its wrapper's extension, and the wrapper or nil.
@@ -84,33 +98,10 @@ func Cut(path string) (string, *Wrapper) {
 	return path, nil
 }
 
-// NewReader decompresses r, every member of it.
-func (w *Wrapper) NewReader(r io.Reader) io.Reader {
-	return &reader{wrapper: w, stored: bufio.NewReaderSize(r, 256<<10)}
-}
-
-type reader struct {
-	wrapper       *Wrapper
-	stored, plain io.Reader
-}
-
-func (r *reader) Read(dst []byte) (n int, err error) {
-	if r.plain == nil {
-		r.plain, err = r.wrapper.newReader(r.stored)
-	}
-	if err == nil {
-		n, err = r.plain.Read(dst)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("damaged %s data: %w", r.wrapper.name, err)
-	}
-	return n, err
-}
-
 // CheckWritable fails for a wrapper that is only read.
 func (w *Wrapper) CheckWritable() error {
 	if w.newWriter == nil {
-		return core.Unsupported("%s is read but not written; use .gz or .zst", w.name)
+		return core.Unsupported("%s is read but not written; use .gz, .zst or .xz", w.name)
 	}
 	return nil
 }

@@ -1,9 +1,13 @@
 package mosaiccmd
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/rugo/rugo/core/text"
 )
 
 // A form is how one item is printed as text and as JSON. Either may leave
@@ -90,4 +94,25 @@ func appendQuoted(dst []byte, text string) []byte {
 		}
 	}
 	return append(dst, '"')
+}
+
+// terminal also keeps from the screen what Paimon's command lets through, such as
+// the marks that reorder text. Each write holds whole characters.
+type terminal struct {
+	*bufio.Writer
+	json *bool
+}
+
+func (t terminal) Write(content []byte) (int, error) {
+	safe := text.PrintableJSON(content)
+	if !*t.json { // One character for one keeps a table's columns in line.
+		safe = bytes.Map(func(r rune) rune {
+			if text.IsObeyed(r) {
+				return unicode.ReplacementChar
+			}
+			return r
+		}, content)
+	}
+	_, err := t.Writer.Write(safe)
+	return len(content), err
 }

@@ -7,9 +7,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core"
@@ -70,7 +73,10 @@ type call struct {
 	ctx     context.Context
 	options rugo.Options
 	// out keeps its first error for Flush.
-	out *bufio.Writer
+	out interface {
+		io.Writer
+		Flush() error
+	}
 
 	// The rest is for verbs that read a Mosaic file.
 	json bool
@@ -87,7 +93,11 @@ func (v verbs) verb(use, short, example string, run func(c *call, path string) e
 			if err != nil {
 				return err
 			}
-			c := &call{ctx: cmd.Context(), options: options, out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)}
+			buffered := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+			c := &call{ctx: cmd.Context(), options: options, out: buffered}
+			if file, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+				c.out = terminal{buffered, &c.json}
+			}
 			err = pipeline.Safely(func() error { return run(c, args[0]) })
 			if err = cmp.Or(err, c.out.Flush()); err != nil {
 				return &Failure{err}

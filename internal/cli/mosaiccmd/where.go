@@ -24,6 +24,7 @@ func parseWhere(condition string, schema *arrow.Schema) (core.Predicate, error) 
 	if err != nil {
 		return p, err
 	}
+	p.Bare = false // Paimon compares text with anything.
 	fields, found := schema.FieldsByName(p.Column)
 	if !found {
 		return p, fmt.Errorf("--where: column '%s' not found", p.Column)

@@ -1,0 +1,138 @@
+package rugo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/dataset"
+	"github.com/rugo/rugo/internal/output"
+	"github.com/rugo/rugo/internal/wrapping"
+)
+
+// findNeighbours looks at the folder before any work is done. Parts are read together
+// with the files around them, so one that stays behind would add its rows to theirs.
+func (s *splitter) findNeighbours(ctx context.Context) (err error) {
+	j := s.table.job
+	// Numbered parts may share a folder with other tables, unless they are to replace what it holds.
+	ownsFolder := s.how.By != nil || s.how.Dir != "" && (j.Overwrite || s.holdsSources())
+	if ownsFolder {
+		s.neighbours, err = s.dataFiles(ctx)
+	} else {
+		s.neighbours = s.earlierParts()
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	s.firstFree = map[string]int{}
+	for _, neighbour := range s.neighbours {
+		number, isPart := s.numberOf(filepath.Base(neighbour.Path))
+		folder := filepath.Dir(neighbour.Path)
+		switch {
+		case s.how.Append && isPart:
+			s.firstFree[folder] = max(s.firstFree[folder], number+1)
+		case s.how.Append:
+		case !isPart:
+			return leftBehind(neighbour)
+		case s.how.By != nil && !j.Overwrite:
+			return &core.DataError{Path: s.dir, Err: fmt.Errorf("%w, or --append to add to it", ErrExists)}
+		}
+	}
+	return nil
+}
+
+// holdsSources reports whether the parts go into a folder that the table was found in.
+func (s *splitter) holdsSources() bool {
+	dir, err := os.Stat(s.dir)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(s.table.inputs.entries, func(entry dataset.Entry) bool {
+		for path, depth := entry.Path, strings.Count(entry.Below, "/"); entry.Below != "" && depth >= 0; depth-- {
+			path = filepath.Dir(path)
+			if above, err := os.Stat(path); err == nil && os.SameFile(above, dir) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// dataFiles lists what lies in or below the folder, but for such as README.md.
+func (s *splitter) dataFiles(ctx context.Context) ([]dataset.Entry, error) {
+	if info, err := os.Stat(s.dir); err != nil || !info.IsDir() {
+		return nil, nil //nolint:nilerr // making the folder reports it
+	}
+	extensionOf := func(entry dataset.Entry) string {
+		plain, _ := wrapping.Cut(entry.Path)
+		return filepath.Ext(plain)
+	}
+	isData := map[string]bool{"": true}
+	for _, source := range s.table.inputs.entries {
+		isData[extensionOf(source)] = true
+	}
+	entries, err := dataset.List(s.dir)
+	return slices.DeleteFunc(entries, func(entry dataset.Entry) bool {
+		if isData[extensionOf(entry)] {
+			return false
+		}
+		format, _ := s.table.job.Formats.WithExtension(ctx, extensionOf(entry))
+		return format == nil
+	}), err
+}
+
+func (s *splitter) earlierParts() (parts []dataset.Entry) {
+	children, _ := os.ReadDir(s.dir) // Writing reports a folder that cannot be used.
+	for _, child := range children {
+		if _, isPart := s.numberOf(child.Name()); isPart {
+			parts = append(parts, dataset.Entry{Path: filepath.Join(s.dir, child.Name()), Below: child.Name()})
+		}
+	}
+	return parts
+}
+
+// numberOf reads a name that partPath could have made.
+func (s *splitter) numberOf(name string) (int, bool) {
+	digits, hasPrefix := strings.CutPrefix(name, s.prefix+"part")
+	digits, hasSuffix := strings.CutSuffix(digits, s.encoding.extension())
+	number, err := strconv.ParseUint(digits, 10, 31)
+	return int(number), hasPrefix && hasSuffix && err == nil
+}
+
+// checkNeighbours is the last word before the parts take their names.
+func (s *splitter) checkNeighbours() error {
+	isNew := map[string]bool{}
+	var all []string
+	for _, neighbour := range s.neighbours {
+		all = append(all, filepath.FromSlash(neighbour.Below))
+	}
+	for _, part := range s.parts {
+		below, err := filepath.Rel(s.dir, part.Path)
+		if err != nil {
+			return err
+		}
+		isNew[part.Path] = true
+		all = append(all, below)
+	}
+	if err := output.CheckDistinct(s.dir, all); err != nil || s.how.Append {
+		return err
+	}
+	for _, neighbour := range s.neighbours {
+		if !isNew[neighbour.Path] {
+			return leftBehind(neighbour)
+		}
+	}
+	return nil
+}
+
+func leftBehind(neighbour dataset.Entry) error {
+	return &core.DataError{Path: neighbour.Path, Err: errors.New(
+		"would stay among the new parts, and be read with them; remove it, give an empty --out-dir, or use --append to keep both")}
+}
