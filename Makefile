@@ -13,8 +13,9 @@ SPARK ?= .tools/spark
 PROGRAMS := ./cmd/... ./plugins/xlsx/rugo-format-xlsx ./plugins/avro/rugo-format-avro
 STAMP := -X github.com/rugo/rugo/internal/version.stamp=$(VERSION)
 WITH_PEERS := PATH="$(abspath $(PEERS))/bin:$$PATH"
+WITH_SPARK := JAVA_HOME=$(abspath $(SPARK))/lib/jvm PATH="$(abspath $(SPARK))/bin:$$PATH"
 
-.PHONY: build demo test test-race cross lint install dist interop interop-spark bench clean
+.PHONY: build demo test test-race test-arm64 cross lint install dist interop interop-spark fixtures bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/ $(PROGRAMS)
@@ -29,6 +30,10 @@ test:
 # The portable twins of the assembly kernels run under the race detector, which sees into them.
 test-race:
 	go test -race -tags purego -short ./...
+
+# Under Debian's qemu-user-static, which also runs the programs that the tests start.
+test-arm64:
+	GOARCH=arm64 CGO_ENABLED=0 go test -short -exec qemu-aarch64-static ./...
 
 cross:
 	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 go vet ./... || exit; done
@@ -50,12 +55,15 @@ dist: build
 	go run ./internal/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
 
 interop: build $(PEERS)/bin/python
-	$(PEERS)/bin/python interop/interop.py bin/rugo
-	$(PEERS)/bin/python interop/partitions.py bin/rugo
+	for script in interop engines frames postgres; do $(WITH_PEERS) python interop/$$script.py bin/rugo || exit; done
 	RUGO_TEST_PYTHON=$(abspath $(PEERS))/bin/python go test -count=1 ./plugins/...
 
 interop-spark: build $(SPARK)/bin/python
-	JAVA_HOME=$(abspath $(SPARK))/lib/jvm PATH="$(abspath $(SPARK))/bin:$$PATH" python interop/spark.py bin/rugo
+	$(WITH_SPARK) python interop/spark.py bin/rugo
+
+fixtures: $(PEERS)/bin/python $(SPARK)/bin/python
+	$(WITH_PEERS) python interop/fixtures.py testdata/writers
+	$(WITH_SPARK) python interop/fixtures.py testdata/writers spark
 
 bench: build $(DATA)/shapes
 	$(WITH_PEERS) python bench/race.py $(DATA) --rugo bin/rugo --chart docs/speed.svg
@@ -71,7 +79,7 @@ $(DATA)/shapes: | $(PEERS)/bin/python
 
 $(PEERS)/bin/python:
 	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge python=3.11 numpy pyarrow libarrow-flight polars \
-		python-duckdb duckdb-cli fastavro fastexcel openpyxl xlsxwriter ruff mypy golangci-lint
+		python-duckdb duckdb-cli pandas fastparquet deltalake postgresql fastavro fastexcel openpyxl xlsxwriter ruff mypy golangci-lint
 
 $(SPARK)/bin/python:
 	micromamba create -q -y -p $(abspath $(SPARK)) -c conda-forge python=3.12 pyspark openjdk=17

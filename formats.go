@@ -15,6 +15,7 @@ func Builtins() *core.Registry {
 		parquet.Format{},
 		csv.Format{},
 		csv.Format{Tabs: true},
+		csv.Format{Copy: true},
 		jsonl.Format{},
 		jsonl.Format{Array: true},
 		mosaic.Format{},

@@ -42,15 +42,7 @@ func save(t *testing.T, path string, table formattest.Table, options rugo.Option
 
 func load(t *testing.T, path string, options rugo.Options) formattest.Table {
 	t.Helper()
-	table := must(rugo.Open(t.Context(), path, options))
-	defer table.Close()
-	loaded := formattest.Table{Schema: must(table.Schema(t.Context()))}
-	for batch, err := range table.Batches(t.Context()) {
-		check(err)
-		batch.Retain()
-		loaded.Batches = append(loaded.Batches, batch)
-	}
-	return loaded
+	return must(tryLoad(t, path, options))
 }
 
 // numbered returns a table of int64 columns, whose cells a function gives.

@@ -28,7 +28,7 @@ func TestJSONFilesMergeWhateverKeysTheyHave(t *testing.T) {
 		days = append(days, writeFile(t, "day.jsonl", content))
 	}
 	for name, want := range map[string]string{
-		"all.csv":   "a,b,c\n1,2.0,\n,2.5,\n\"\",,\n4,3.0,x\n",
+		"all.csv":   "a,b,c\n1,2.0,\n,2.5,\n,,\n4,3.0,x\n",
 		"all.jsonl": `{"a":1,"b":2}` + "\n" + `{"b":2.5}` + "\n{}\n" + `{"a":4,"b":3,"c":"x"}` + "\n",
 	} {
 		if got := merged(t, name, rugo.Options{}, days...); got != want {
@@ -38,8 +38,8 @@ func TestJSONFilesMergeWhateverKeysTheyHave(t *testing.T) {
 }
 
 func TestARowOfNullsVerifiesInSpelledColumns(t *testing.T) {
-	source := writeFile(t, "in.csv", "a,b\n1.50,x\n,\n\"\",y\nNA,z\n")
-	if got, want := merged(t, "out.csv", rugo.Options{}, source), "a,b\n1.50,x\n\"\",\n,y\nNA,z\n"; got != want {
+	source := writeFile(t, "in.csv", "a,b\n1.50,x\n,\n\"\",y\nNA,z\n\"\",\n")
+	if got, want := merged(t, "out.csv", rugo.Options{}, source), "a,b\n1.50,x\n,\n,y\nNA,z\n\"\",\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -13,11 +13,16 @@ import (
 func (t *trial) checkStaleMetadata() error {
 	metadata := arrow.NewMetadata([]string{"pandas"}, []string{`{"columns": [{"name": "a"}, {"name": "b"}]}`})
 	fields := []arrow.Field{{Name: "a", Type: arrow.PrimitiveTypes.Uint8, Nullable: true}, {Name: "b", Type: arrow.PrimitiveTypes.Uint8, Nullable: true}}
-	content, err := t.write(mild(1).Table(arrow.NewSchema(fields, &metadata), 3))
+	schema := arrow.NewSchema(fields, &metadata)
+	content, err := t.write(mild(1).Table(schema, 3))
 	if err != nil {
 		return during(err, "writing")
 	}
-	got, err := ReadAll(t.ctx, t.Format, content, core.OpenConfig{Env: t.env}, core.Scan{Columns: []string{"a"}})
+	config := core.OpenConfig{Env: t.env}
+	if t.Infers {
+		config.Stated.Schema = schema
+	}
+	got, err := ReadAll(t.ctx, t.Format, content, config, core.Scan{Columns: []string{"a"}})
 	defer got.Release()
 	if err != nil {
 		return during(err, "reading back")

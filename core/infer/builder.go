@@ -68,7 +68,7 @@ func (b *Builder) refresh() {
 
 // Append adds cells. It returns a [Misfit] for one that the plan cannot read.
 func (b *Builder) Append(cells *Cells) error {
-	textual := isTextual(b.plan.Field.Type)
+	textual := b.plan.IsText() || b.plan.Stated && isTextual(b.plan.Field.Type)
 	b.rules.emptyNulls(cells, !textual)
 	if !b.plan.Field.Nullable {
 		if err := b.refuseNulls(cells, textual); err != nil {
@@ -84,7 +84,7 @@ func (b *Builder) Append(cells *Cells) error {
 	default:
 		err = b.appendOther(cells, textual)
 	}
-	if err == nil && b.seen != nil && (b.plan.IsText() || b.plan.Stated) {
+	if err == nil && b.seen != nil && (!hasLoop(b.plan.Field.Type) || b.plan.Stated) {
 		b.seen.Observe(cells, b.rules)
 	}
 	b.rows += len(cells.Spans)

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -48,8 +49,10 @@ func (b *Builder) appendOther(cells *Cells, textual bool) error {
 		if !textual {
 			cell = trim(cell)
 		}
-		if err := b.appendStated(cell); err != nil {
+		if err := b.appendStated(cell); err != nil && b.plan.Stated {
 			return &Misfit{row, err}
+		} else if err != nil {
+			return &Misfit{row, core.ErrTypesChanged}
 		}
 	}
 	return nil
@@ -78,6 +81,12 @@ func (b *Builder) storeStated(v *value, slot []byte) error {
 func (b *Builder) appendStated(cell []byte) error {
 	var v value
 	t := b.plan.Field.Type
+	if b.rules.Postgres {
+		var err error
+		if cell, err = fromPostgres(t, cell); err != nil {
+			return err
+		}
+	}
 	if b.plan.mark == 0 && hasNumbers(t) {
 		if b.rules.read(&v, cell); v.any(triples) {
 			return fmt.Errorf("%q may have a decimal mark or a thousands mark; --decimal decides", cell)
@@ -92,6 +101,9 @@ func (b *Builder) appendStated(cell []byte) error {
 		return fmt.Errorf("%w; --date-order says how to read dates", err)
 	case hasNumbers(t) && v.any(markProofs) && v.provenMark() != b.plan.mark:
 		return fmt.Errorf("%w; --decimal says how to read numbers", err)
+	}
+	if bytes.ContainsAny(cell, "0123456789") { // As a null, it would be lost.
+		return fmt.Errorf("%w; --rejects FILE sets such rows aside", err)
 	}
 	return fmt.Errorf("%w; --null names a word for null, and --rejects sets such rows aside", err)
 }

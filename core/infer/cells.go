@@ -82,6 +82,8 @@ type Rules struct {
 	// Delimiter is that of a CSV file. A comma rules decimal commas out, and a
 	// semicolon suggests them.
 	Delimiter byte
+	// Postgres reads \x00ff as bytes, and t and f as stated bools.
+	Postgres bool
 	// Nested makes the appender for a stated list, struct, map or union.
 	Nested func(arrow.DataType) (Appender, error)
 }

@@ -51,6 +51,8 @@ func describe(t traits) string {
 	switch {
 	case t.any(isBool):
 		return "true or false"
+	case t.any(isBytes):
+		return "bytes in hexadecimal"
 	case t.any(isNumber):
 		return "an integer"
 	case t.any(isTimestamp):
@@ -70,7 +72,7 @@ func (c *Column) whyText() string {
 	if w, doubt := c.doubt(); doubt != "" {
 		return w.String() + ", and " + doubt
 	}
-	if w, ok := c.first(bareExponent | spaced); ok && c.facts.looksLikeCodes() {
+	if w, ok := c.first(bareExponent | spaced | plusWhole); ok && c.facts.looksLikeCodes() {
 		return w.String() + ", which may be a code"
 	}
 	switch {

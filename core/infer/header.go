@@ -28,6 +28,15 @@ func (r Row) Filled() int {
 	return n
 }
 
+// Clone returns a row that shares no memory with r.
+func (r Row) Clone() Row {
+	cells := make([][]byte, len(r.Cells))
+	for i, cell := range r.Cells {
+		cells[i] = slices.Clone(cell)
+	}
+	return Row{Line: r.Line, Cells: cells}
+}
+
 func (r Row) cell(column int) []byte {
 	if column < len(r.Cells) {
 		return trim(r.Cells[column])
@@ -95,6 +104,20 @@ func (h *Header) Widen(columns int) {
 	}
 	h.Unnamed += len(cells) - len(h.Names)
 	h.Names = distinctNames(Row{Cells: cells})
+}
+
+// AddUnnamed adds a column that the header does not name, before or after the others.
+func (h *Header) AddUnnamed(header Row, first bool) {
+	cells := append(slices.Clip(header.Cells), nil)
+	if first {
+		cells = slices.Insert(slices.Clone(header.Cells), 0, nil)
+	}
+	h.Names, h.Unnamed = distinctNames(Row{Cells: cells}), 0
+}
+
+// Relearn looks at the first rows of values again, after they or the columns have changed.
+func (h *Header) Relearn(values []Row, rules *Rules) {
+	h.leanings = rules.leanings(values, len(h.Names))
 }
 
 func (h *Header) note(row Row, format string, args ...any) {

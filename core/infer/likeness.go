@@ -41,17 +41,20 @@ func (r *Rules) likeness(first Row, below []Row) likeness {
 		return likeNames
 	}
 	var numbers []int64
-	fitting := 0
+	// A row that stands alone is data if most of it is typed.
+	fitting, words := 0, 0
 	for column := range first.Cells {
 		own := r.class(&v, first.cell(column))
 		wanted := r.typedClass(below, column)
-		if len(below) == 0 {
+		if len(below) == 0 && own == isWord {
+			words++
+		} else if len(below) == 0 {
 			wanted = own
 		}
 		if own == 0 || wanted == 0 {
 			continue
 		}
-		if own != wanted || own == isWord {
+		if own != wanted {
 			return likeNames
 		}
 		if fitting++; v.traits == isNumber {
@@ -60,7 +63,7 @@ func (r *Rules) likeness(first Row, below []Row) likeness {
 		}
 	}
 	switch {
-	case fitting == 0:
+	case fitting <= words:
 		return likeNames
 	case len(numbers) == fitting && (areYears(numbers) || countUp(numbers)):
 		return likeLabels
@@ -127,7 +130,7 @@ func (r *Rules) leanings(rows []Row, columns int) []leaning {
 		words, typed := 0, 0
 		for _, row := range rows {
 			switch class := r.class(&v, row.cell(column)); {
-			case class == isWord || class != 0 && v.any(isCode):
+			case class == isWord || class != 0 && v.any(isCode|plusWhole):
 				words++
 			case class != 0:
 				typed++

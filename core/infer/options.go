@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"errors"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/text"
 )
@@ -24,4 +26,22 @@ func RulesOf(options core.Options) Rules {
 		rules.Decimal = ','
 	}
 	return rules
+}
+
+// HeaderModeOf reads the options header and no-header, and checks skip and skip-footer.
+func HeaderModeOf(options core.Options) (HeaderMode, error) {
+	for _, name := range []string{"skip", "skip-footer"} {
+		if options.Int(name) < 0 {
+			return 0, &core.OptionError{Name: name, Err: errors.New("cannot be negative")}
+		}
+	}
+	switch {
+	case options.Bool("header") && options.Bool("no-header"):
+		return 0, &core.OptionError{Name: "header", Err: errors.New("contradicts --no-header")}
+	case options.Bool("header"):
+		return HasHeader, nil
+	case options.Bool("no-header"):
+		return NoHeader, nil
+	}
+	return GuessHeader, nil
 }

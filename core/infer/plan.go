@@ -33,7 +33,7 @@ func (p *Plan) IsText() bool { return p.Field.Type.ID() == arrow.STRING }
 // KeepsSpelling reports whether the column is typed, and its cells would mean
 // the same if copied to a file that has the same delimiter, or another.
 func (p *Plan) KeepsSpelling(sameDelimiter bool) bool {
-	return !p.Stated && !p.IsText() && !p.mixed && (sameDelimiter || !p.localised)
+	return !p.Stated && hasLoop(p.Field.Type) && !p.mixed && (sameDelimiter || !p.localised)
 }
 
 // habits are the notation that a column may borrow where it proves none itself.

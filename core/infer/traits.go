@@ -20,7 +20,7 @@ const (
 	isWord
 	isNullWord // or only spaces
 
-	isCode        // a leading zero or plus sign, which a number would lose
+	isCode        // a leading zero, or the plus sign of a long integer, which a number would lose
 	fraction      // not spelled as an integer
 	beyondInt     // an integer that int64 does not hold
 	beyondFloat   // would be rounded by float64
@@ -41,7 +41,11 @@ const (
 	needsNanos
 	beyondNanos // too far from 1970 to count in nanoseconds
 
-	typedClasses = isBool | isNumber | isDate | isTimestamp | isZoned | isTime
+	plusWhole    // +4420, as likely a telephone number
+	plusFraction // +0.75, which shows that those are amounts
+	isBytes      // a class, but only where PostgreSQL spells the values
+
+	typedClasses = isBool | isNumber | isDate | isTimestamp | isZoned | isTime | isBytes
 	markProofs   = needsPoint | needsComma
 	triples      = pointTriple | commaTriple
 	orderProofs  = needsDayFirst | needsMonthFirst
@@ -89,6 +93,8 @@ func (f facts) dataType() arrow.DataType {
 	case f.onlyText():
 	case f.any(isBool):
 		return arrow.FixedWidthTypes.Boolean
+	case f.any(isBytes):
+		return arrow.BinaryTypes.Binary
 	case f.any(isNumber) && !f.looksLikeCodes():
 		return f.numberType()
 	case f.any(isTimestamp):
@@ -104,7 +110,7 @@ func (f facts) dataType() arrow.DataType {
 }
 
 func (f facts) looksLikeCodes() bool {
-	return f.any(bareExponent|spaced) && !f.any(floatSpelling)
+	return f.any(bareExponent|spaced) && !f.any(floatSpelling) || f.any(plusWhole) && !f.any(plusFraction)
 }
 
 func (f facts) numberType() arrow.DataType {

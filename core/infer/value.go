@@ -30,6 +30,8 @@ func (r *Rules) read(v *value, cell []byte) {
 	case len(v.text) == 0 || r.isNullWord(v.text):
 		v.traits = isNullWord
 	case r.readNumber(v), r.readMoment(v):
+	case r.Postgres && isBytea(cell):
+		v.traits = isBytes
 	default:
 		v.traits = isWord
 	}
@@ -61,6 +63,7 @@ func (r *Rules) readNumber(v *value) bool {
 	if v.number.Form&text.Point != 0 || spelling == grouped {
 		r.proveMark(v, mark)
 	}
+	v.traits |= plusTraits(v)
 	// Nan is a name, and 192.168.100.200 an address.
 	if v.any(notFinite) && string(v.text) == "Nan" || v.all(grouped|needsComma) && isAddress(v.text) {
 		v.traits |= isCode
@@ -103,7 +106,7 @@ func scanSpaced(v *value, decimal byte) (ok bool) {
 func otherMark(mark byte) byte { return '.' + ',' - mark }
 
 func formTraits(form text.Form) (t traits) {
-	if form&(text.Plus|text.LeadingZero) != 0 {
+	if form&text.LeadingZero != 0 {
 		t |= isCode
 	}
 	if form&(text.Point|text.SignedExponent) != 0 {
@@ -114,11 +117,25 @@ func formTraits(form text.Form) (t traits) {
 	return t
 }
 
+// plusTraits tells an amount from a telephone number. A long one settles its column at once.
+func plusTraits(v *value) traits {
+	const shortestTelephone = 7
+	switch n := v.number; {
+	case n.Form&text.Plus == 0:
+		return 0
+	case n.Form&text.Point != 0 || v.any(triples):
+		return plusFraction
+	case n.Digits >= shortestTelephone:
+		return isCode
+	}
+	return plusWhole
+}
+
 // proveMark records what a number that was read with mark says of the marks.
 func (r *Rules) proveMark(v *value, mark byte) {
 	n := v.number
 	doubtful := r.Decimal == 0 && mark == '.' && !v.any(spaced) && n.Digits > 3 && n.Digits <= 6
-	switch form := n.Form &^ text.Negative; {
+	switch form := n.Form &^ (text.Negative | text.Plus); {
 	case doubtful && form == text.Grouped:
 		v.facts = facts{isNumber | commaTriple, uint8(n.Digits - 3), 3}
 	case doubtful && form == text.Point && n.Scale == 3 && r.Delimiter != ',':

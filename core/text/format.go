@@ -43,6 +43,8 @@ type encoder func(s *scratch, data arrow.ArrayData, from, to int) (cells, error)
 // style is the syntax that cells are written for. The zero value is bare text.
 type style struct {
 	json bool
+	// copy is PostgreSQL's text, which has escapes where the others have quotes.
+	copy bool
 	// quoter is for text, and for nested values outside JSON.
 	quoter *quoter
 	// quotesAll says that even numbers may hold the delimiter.
@@ -53,8 +55,11 @@ type style struct {
 func jsonStyle() style { return style{json: true, quoter: newJSONQuoter()} }
 
 func (st style) null() string {
-	if st.json {
+	switch {
+	case st.json:
 		return "null"
+	case st.copy:
+		return `\N`
 	}
 	return ""
 }
@@ -86,7 +91,7 @@ func (st style) valueEncoder(t arrow.DataType) (encoder, error) {
 		if isExtension && isUUID(extension) {
 			return st.guarded(appendEncoder(st, 36, appendUUID)), nil
 		}
-		return st.quoted(encodeBase64), nil
+		return st.bytesEncoder(), nil
 	case arrow.BinaryDataType:
 		switch {
 		case st.json && isExtension && isJSON(extension):
@@ -94,7 +99,7 @@ func (st style) valueEncoder(t arrow.DataType) (encoder, error) {
 		case storage.IsUtf8():
 			return st.quoted(encodeStrings), nil
 		}
-		return st.quoted(encodeBase64), nil
+		return st.bytesEncoder(), nil
 	}
 	encode := st.numberEncoder(column.StorageType(t))
 	if encode == nil {
@@ -104,6 +109,13 @@ func (st style) valueEncoder(t arrow.DataType) (encoder, error) {
 		return nil, core.Unsupported("%s cannot be written as text", TypeName(t))
 	}
 	return st.guarded(encode), nil
+}
+
+func (st style) bytesEncoder() encoder {
+	if st.copy {
+		return encodeBytea
+	}
+	return st.quoted(encodeBase64)
 }
 
 func (st style) numberEncoder(t arrow.DataType) encoder {
@@ -207,6 +219,9 @@ func appendEncoder[T any](st style, width int, add func(dst []byte, value T) []b
 }
 
 func (st style) quoted(encode encoder) encoder {
+	if st.copy {
+		return copyEscaped(encode)
+	}
 	if st.quoter == nil {
 		return encode
 	}

@@ -43,19 +43,21 @@ func newCSVQuoter(delimiter byte) *quoter {
 }
 
 // newTextQuoter also quotes text that a reader could take for a null, padding, a
-// byte order mark or a line that names the delimiter.
+// byte order mark, a line that names the delimiter, a rule or text in single quotes.
 func newTextQuoter(delimiter byte) *quoter {
 	const byteOrderMark, separatorLine = "\ufeff", "sep="
 	q := newCSVQuoter(delimiter)
 	q.mayMisread = func(cell []byte) bool {
-		return cell[0] == ' ' || IsNullWord(bytes.TrimRight(cell, " ")) || bytes.HasPrefix(cell, []byte(byteOrderMark)) ||
+		return cell[0] == ' ' || cell[0] == '\'' || len(bytes.Trim(cell, "-=")) == 0 && len(cell) > 1 ||
+			IsNullWord(bytes.TrimRight(cell, " ")) || bytes.HasPrefix(cell, []byte(byteOrderMark)) ||
 			len(cell) >= len(separatorLine) && cell[3] == '=' && isWord(cell[:3], "sep")
 	}
-	for i, opening := range append([]string{byteOrderMark, "se", "Se", "SE"}, nullWords[:]...) {
+	for i, opening := range append([]string{byteOrderMark, "se", "Se", "SE", "--", "=="}, nullWords[:]...) {
 		q.first[opening[0]] |= 2 << i
 		q.second[opening[1]] |= 2 << i
 	}
 	q.first[' '] |= 1
+	q.first['\''] |= 1
 	for c := range q.second {
 		q.second[c] |= 1
 	}
@@ -63,12 +65,13 @@ func newTextQuoter(delimiter byte) *quoter {
 }
 
 // newGuardedQuoter is for cells from which a reader works out the delimiter, and
-// so quotes those that have any likely one.
+// so quotes those that have any likely one. It also quotes what starts like a comment,
+// and the line at which PostgreSQL stops reading.
 func newGuardedQuoter(delimiter byte) *quoter {
 	q := newTextQuoter(delimiter)
 	mayMisread := q.mayMisread
 	q.mayMisread = func(cell []byte) bool {
-		return mayMisread(cell) || cell[len(cell)-1] == ' ' ||
+		return mayMisread(cell) || cell[len(cell)-1] == ' ' || cell[0] == '#' || string(cell) == `\.` ||
 			bytes.IndexByte(cell, ',') >= 0 || bytes.IndexByte(cell, ';') >= 0 || bytes.IndexByte(cell, '|') >= 0
 	}
 	for c := range q.first {

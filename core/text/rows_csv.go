@@ -1,6 +1,9 @@
 package text
 
 import (
+	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,33 +13,49 @@ import (
 	"github.com/rugo/rugo/core/column"
 )
 
-// NewCSVRows writes the lines of RFC 4180, ended by LF. The delimiter is ASCII,
-// and is not a quote or a line break.
-func NewCSVRows(schema *arrow.Schema, delimiter byte) (*Rows, error) {
-	st := style{quoter: newTextQuoter(delimiter), quotesAll: !strings.ContainsRune(",;|\t", rune(delimiter))}
+// CSV is a dialect to write.
+type CSV struct {
+	// Delimiter has no quote and no line break.
+	Delimiter string
+	// Null stands for a null, and needs no quotes.
+	Null string
+}
+
+// NewCSVRows writes the lines of RFC 4180, ended by LF.
+func NewCSVRows(schema *arrow.Schema, dialect CSV) (*Rows, error) {
+	// Quoting each cell that has the delimiter's first byte keeps a longer one apart too.
+	special := dialect.Delimiter[0]
+	st := style{quoter: newTextQuoter(special), quotesAll: !strings.ContainsRune(",;|\t", rune(special))}
 	if schema.NumFields() == 1 {
-		st.quoter = newGuardedQuoter(delimiter)
+		st.quoter = newGuardedQuoter(special)
 	}
-	spelled := withNulls(style{quoter: newCSVQuoter(delimiter)}.quoted(encodeStrings), "")
+	return newDelimitedRows(schema, dialect.Delimiter, func(field arrow.Field) (encode encoder, err error) {
+		if isSpelled(field) {
+			encode = withNulls(style{quoter: newCSVQuoter(special)}.quoted(encodeStrings), "")
+		} else if encode, err = st.encoder(field.Type); err != nil {
+			return nil, err
+		}
+		if dialect.Null != "" {
+			encode = withNullText(encode, field, dialect.Null)
+		}
+		return encode, nil
+	})
+}
+
+func newDelimitedRows(schema *arrow.Schema, delimiter string, encoderOf func(arrow.Field) (encoder, error)) (*Rows, error) {
 	r := &Rows{suffix: newLiteral("\n")}
 	if schema.NumFields() == 0 {
 		r.amend = func(*scratch, cells) (cells, error) {
-			return cells{}, core.Unsupported("CSV cannot hold rows that have no columns")
+			return cells{}, core.Unsupported("delimited text cannot hold rows that have no columns")
 		}
 	}
-	separator := newLiteral(string(delimiter))
+	separator := newLiteral(delimiter)
 	for i, field := range schema.Fields() {
-		col := rowColumn{name: field.Name, prefix: separator[:min(i, 1)], encode: spelled}
-		if !isSpelled(field) {
-			var err error
-			if col.encode, err = st.encoder(field.Type); err != nil {
-				return nil, &core.DataError{Column: field.Name, Err: err}
-			}
+		encode, err := encoderOf(field)
+		if err != nil {
+			return nil, &core.DataError{Column: field.Name, Err: err}
 		}
-		if r.amend == nil && (isSpelled(field) || !mayBeEmpty(field.Type)) {
-			r.amend = nullRowMarker(i, schema.NumFields())
-		}
-		r.columns = append(r.columns, col)
+		r.columns = append(r.columns, rowColumn{name: field.Name, prefix: separator[:min(i, 1)*len(separator)], encode: encode})
 	}
 	return r, nil
 }
@@ -60,44 +79,59 @@ func mayBeEmpty(t arrow.DataType) bool {
 	return false
 }
 
-// nullRowMarker puts "" in one column of each row of nulls, which would otherwise
-// look like a blank line or a spreadsheet's padding. Such a row has one byte for
-// each column.
-func nullRowMarker(marked, columns int) func(*scratch, cells) (cells, error) {
-	return func(s *scratch, lines cells) (cells, error) {
-		count := 0
-		for i, start := range lines.starts {
-			if lines.ends[i]-start == uint32(columns) {
-				count++
-			}
+// withNullText writes null in place of each empty cell. Text that is spelled the same
+// is quoted; any other such value is an error, as quotes would not set it apart.
+func withNullText(encode encoder, field arrow.Field, null string) encoder {
+	spelled := isSpelled(field)
+	isText := !spelled && mayBeEmpty(field.Type)
+	return func(s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
+		c, err := encode(s, data, from, to)
+		if err != nil {
+			return c, err
 		}
-		if count == 0 {
-			return lines, nil
-		}
-		offsets, text, err := s.room(len(lines.starts)+1, lines.size+2*count)
+		offsets, text, err := s.room(to-from+1, c.size+(to-from)*(len(null)+len(`""`)))
 		if err != nil {
 			return cells{}, err
 		}
 		text, offsets[0] = text[:0], 0
-		for i := range lines.starts {
-			line := lines.row(i)
-			if len(line) == columns {
-				text, line = append(append(text, line[:marked]...), `""`...), line[marked:]
+		for i := range c.starts {
+			cell := c.row(i)
+			switch bare := bytes.Trim(cell, " \t"); {
+			case len(cell) == 0, spelled && (len(bare) == 0 || IsNullWord(bare)):
+				text = append(text, null...)
+			case string(bare) != null:
+				text = append(text, cell...)
+			case isText:
+				text = append(append(append(text, '"'), cell...), '"')
+			default:
+				return cells{}, fmt.Errorf("the value %s is spelled like the text for null; give --out-null another", cell)
 			}
-			text = append(text, line...)
 			offsets[i+1] = uint32(len(text))
 		}
 		return packedCells(offsets, text), nil
 	}
 }
 
-// CSVHeader is the line of a schema's names, or nothing if it has none.
-func CSVHeader(schema *arrow.Schema, delimiter byte) ([]byte, error) {
-	names, err := quoteNames(newGuardedQuoter(delimiter), schema.Fields())
+// NullRow is the line of a row of nulls, which looks like a blank line or a spreadsheet's
+// padding. Marked is that line with "" in a column that is not text, or nil if all are.
+func (c CSV) NullRow(schema *arrow.Schema) (plain, marked []byte) {
+	row := make([]string, schema.NumFields())
+	plain = []byte(strings.Join(row, c.Delimiter) + "\n")
+	at := slices.IndexFunc(schema.Fields(), func(field arrow.Field) bool { return isSpelled(field) || !mayBeEmpty(field.Type) })
+	if at < 0 {
+		return plain, nil
+	}
+	row[at] = `""`
+	return plain, []byte(strings.Join(row, c.Delimiter) + "\n")
+}
+
+// Header is the line of a schema's names, or nothing if it has none.
+func (c CSV) Header(schema *arrow.Schema) ([]byte, error) {
+	names, err := quoteNames(newGuardedQuoter(c.Delimiter[0]), schema.Fields())
 	if len(names) == 0 {
 		return nil, err
 	}
-	return []byte(strings.Join(names, string(delimiter)) + "\n"), nil
+	return []byte(strings.Join(names, c.Delimiter) + "\n"), nil
 }
 
 func quoteNames(q *quoter, fields []arrow.Field) ([]string, error) {

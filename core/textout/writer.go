@@ -4,6 +4,7 @@ package textout
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -23,6 +24,10 @@ type Frame struct {
 	// Separator is how many bytes at the start of each row part it from the one
 	// before. The first row is written without them.
 	Separator int
+	// Filler, if set, is a line that readers drop from the end of a file. Should it be
+	// the last, what LastFiller returns is written in its place.
+	Filler     []byte
+	LastFiller func() []byte
 }
 
 // Writer is a [core.Writer] of text.
@@ -36,7 +41,9 @@ type Writer struct {
 	queue *pipeline.Queue[*piece]
 	// spare is kept in order of use, so that the next job gets the warmest buffer.
 	spare []*text.Buffer
-	guard sticky.Guard
+	// holdsFiller says that the last line so far is the filler, and is yet to be written.
+	holdsFiller bool
+	guard       sticky.Guard
 }
 
 // piece is some rows of a batch, of which those before from are in the buffer.
@@ -146,7 +153,7 @@ func (w *Writer) writeNext(ctx context.Context) error {
 	defer p.batch.Release()
 	w.spare = append(w.spare, p.buffer)
 	for {
-		_, err := w.sink.Write(p.buffer.Bytes()[w.frame.Separator:])
+		err := w.writeLines(p.buffer.Bytes()[w.frame.Separator:])
 		if w.frame.Separator = 0; err != nil || p.from == p.to {
 			return err
 		}
@@ -159,27 +166,42 @@ func (w *Writer) writeNext(ctx context.Context) error {
 	}
 }
 
-func (w *Writer) drain(ctx context.Context, tail []byte) error {
+func (w *Writer) writeLines(lines []byte) error {
+	if w.holdsFiller {
+		_, _ = w.sink.Write(w.frame.Filler) // The sink keeps an error for its next write.
+	}
+	above, found := bytes.CutSuffix(lines, w.frame.Filler)
+	if w.holdsFiller = found && w.frame.Filler != nil && (len(above) == 0 || above[len(above)-1] == '\n'); w.holdsFiller {
+		lines = above
+	}
+	_, err := w.sink.Write(lines)
+	return err
+}
+
+func (w *Writer) drain(ctx context.Context, isEnd bool) error {
 	for w.queue.Len() > 0 {
 		if err := w.writeNext(ctx); err != nil {
 			return err
 		}
 	}
-	if _, err := w.sink.Write(tail); err != nil {
-		return err
+	if isEnd && w.holdsFiller {
+		_, _ = w.sink.Write(w.frame.LastFiller()) // Flush reports a failed write.
+	}
+	if isEnd {
+		_, _ = w.sink.Write(w.frame.Tail)
 	}
 	return w.sink.Flush()
 }
 
-// Flush hands every row so far to the sink.
+// Flush hands every row so far to the sink, but for a last filler.
 func (w *Writer) Flush(ctx context.Context) error {
-	return w.do(ctx, func() error { return w.drain(ctx, nil) })
+	return w.do(ctx, func() error { return w.drain(ctx, false) })
 }
 
 // Finish completes the file.
 func (w *Writer) Finish(ctx context.Context) error {
 	defer w.guard.Stop(errEnded)
-	return w.do(ctx, func() error { return w.drain(ctx, w.frame.Tail) })
+	return w.do(ctx, func() error { return w.drain(ctx, true) })
 }
 
 // Close stops the work in progress, and writes nothing.

@@ -123,7 +123,7 @@ func BenchmarkWrite(b *testing.B) {
 		"wide":   randomBatch(250, slices.Repeat(types, 1000)...),
 	} {
 		b.Run(name, func(b *testing.B) {
-			rows, _ := text.NewCSVRows(batch.Schema(), ',')
+			rows, _ := text.NewCSVRows(batch.Schema(), text.CSV{Delimiter: ","})
 			w := textout.NewWriter(io.Discard, core.Env{}, batch.Schema(), rows, textout.Frame{})
 			defer w.Close()
 			b.SetBytes(column.BatchSize(batch))

@@ -2,91 +2,194 @@ package csv
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/core/source"
 )
 
-// refusePreamble returns an error if the first rows are too narrow for the table
-// that follows them, as an instrument's settings are.
-func (l *layout) refusePreamble(header *infer.Header, rows []infer.Row, rules *infer.Rules) error {
-	widths := widthsOf(rows)
-	start, end := widestRun(widths)
-	width := widths[start]
-	// Its header may lack the delimiter that ends its rows.
-	if start-1 > header.Titles && widths[start-1] == width-1 && rows[start].Filled() < width {
-		start--
+// A flag is offered only once it has been seen to read the file, as far as adviceBytes
+// beyond the bad row, without losing or mangling a row.
+const adviceBytes = 64 << 20
+
+// advised adds the ways out to the error for a bad row.
+func (f *file) advised(ctx context.Context, err error) error {
+	bad, ok := errors.AsType[*faultError](err)
+	if !ok || bad.kind == 0 || bad.advice != "" || f.isTrial {
+		return err
 	}
-	table := rows[start:end]
-	if start <= header.Titles || len(table) < 2 || 2*len(table) < len(rows)-start || table[0].Filled() <= l.columns {
-		return nil
+	if located, ok := errors.AsType[*core.DataError](err); ok {
+		bad.line = located.Line // The fault's own counts from its chunk.
 	}
-	flags := fmt.Sprintf("--skip %d reads the table that starts here", table[0].Line-1)
-	if own := infer.FindHeader(table, infer.GuessHeader, true, rules); own.Data == 0 && start > header.Titles+1 {
-		return nil
-	} else if own.Data == 0 && l.columns == 1 {
-		flags += ", " + l.oneColumnAdvice()
+	ways := f.otherDialect(ctx, bad.fault)
+	if ways == nil && bad.kind == wrongWidth {
+		ways = f.otherShape(ctx, bad.fault)
 	}
-	return fault{line: table[0].Line, reason: l.widthFault(widths[start], nil).reason, advice: flags + ", and " + rejectsAdvice}.asError()
+	bad.advice = "--rejects FILE sets bad rows aside"
+	if ways != nil {
+		bad.advice = strings.Join(ways, ", ") + ", and " + bad.advice
+	}
+	return err
 }
 
-// widestRun finds the widest run of two or more rows that have one width.
-func widestRun(widths []int) (start, end int) {
-	end = 1
-	for from, to := 0, 1; from < len(widths); from, to = to, to+1 {
-		for to < len(widths) && widths[to] == widths[from] {
-			to++
+// otherDialect tries the quotes and escapes that the text near a bad row suggests.
+func (f *file) otherDialect(ctx context.Context, bad fault) []string {
+	l := &f.layout
+	near := make([]byte, firstRead)
+	n, _ := f.src.ReadAt(near, max(0, bad.offset-int64(len(`\`+"\r\n")))) // What cannot be read suggests nothing.
+	has := func(text ...byte) bool { return bytes.Contains(near[:n], text) }
+	escapes := has('\\', '\n') || has('\\', '\r') || has('\\', l.delimiter) || has('\\', l.quote)
+	switch {
+	case l.coded:
+	case l.escape == none && escapes && f.readsWith(ctx, bad, func(s *settings) { s.escape = '\\' }):
+		ways := []string{`--escape '\' reads what a backslash escapes as data`}
+		if l.delimiter == '\t' {
+			ways = append(ways, "--from pgcopy reads a dump of MySQL or PostgreSQL")
 		}
-		if to-from > 1 && (end-start == 1 || widths[from] > widths[start]) {
-			start, end = from, to
-		}
-	}
-	return start, end
-}
-
-// rareDelimiters are data too often to be taken for delimiters unasked.
-const rareDelimiters = " :^~"
-
-// doubts tells of a dialect that the first rows suggest, and the user has not ruled out.
-func (l *layout) doubts(given dialect, rows []infer.Row) []core.Note {
-	if len(rows) < 2 {
-		return nil
-	}
-	note := func(format string, args ...any) []core.Note {
-		return []core.Note{{Line: rows[0].Line, Message: fmt.Sprintf(format, args...)}}
-	}
-	if given.quote == '"' && !slices.ContainsFunc(rows[0].Cells, func(cell []byte) bool { return !inSingleQuotes(cell) }) {
-		return note(`single quotes are kept as data; --quote "'" reads them as quotes`)
-	}
-	if l.columns > 1 || given.delimiter != 0 {
-		return nil
-	}
-	for _, delimiter := range []byte(rareDelimiters) {
-		if fields := evenFields(rows, delimiter); fields > 1 {
-			return note("read as one column; --delimiter '%c' parts it into %d", delimiter, fields)
-		}
+		return ways
+	case l.quote != '\'' && has('\'') && bad.kind == wrongWidth && f.readsWith(ctx, bad, func(s *settings) { s.quote = '\'' }):
+		return []string{`--quote "'" reads fields in single quotes`}
+	case bad.kind == wrongQuotes && !f.usesQuotes(ctx) && f.readsWith(ctx, bad, func(s *settings) { s.quote = none }):
+		return []string{"--quote none reads quotes as data"}
+	case bad.kind == wrongWidth && l.columns == 1 && f.readsWith(ctx, bad, func(s *settings) { s.delimiter = l.absentDelimiter() }):
+		return []string{l.oneColumnAdvice()}
 	}
 	return nil
 }
 
-func inSingleQuotes(cell []byte) bool {
-	return len(cell) > 1 && cell[0] == '\'' && cell[len(cell)-1] == '\''
+// readsWith reports whether no row is bad once the settings are changed.
+func (f *file) readsWith(ctx context.Context, bad fault, change func(*settings)) bool {
+	trial := &file{format: f.format, env: f.env, given: f.given, decoded: f.decoded, src: f.decoded, rows: core.Unknown, isTrial: true}
+	trial.env.Note, trial.given.guessQuote = func(core.Note) {}, false
+	change(&trial.given)
+	if end, found, _ := search(f.decoded, bad.offset+adviceBytes, anyOffset, findLineEnd); found && end > bad.offset+adviceBytes {
+		trial.src, trial.given.skipFooter = source.ReaderAt(f.src.Name(), f.decoded, end), 0
+	}
+	err := trial.findTable(ctx)
+	if err == nil {
+		_, err = trial.NumRows(ctx)
+	}
+	if trial.shortened != nil {
+		trial.shortened.Close()
+	}
+	return err == nil
 }
 
-// evenFields is the number of fields into which a delimiter parts every one of a
-// single column's rows, if the last has a number among them; or else zero.
-func evenFields(rows []infer.Row, delimiter byte) int {
-	last := bytes.Split(rows[len(rows)-1].Cells[0], []byte{delimiter})
-	isNumber := func(field []byte) bool {
-		number, ok := text.ScanNumber(field, text.Marks{})
-		return ok && number.Form&text.LeadingZero == 0
+// usesQuotes reports whether one of the first rows has a field that is properly quoted.
+func (f *file) usesQuotes(ctx context.Context) (found bool) {
+	l, rows := &f.layout, 0
+	_, _ = f.eachRow(ctx, f.start, func(r looseRow) bool { // What cannot be read shows none.
+		for field := range bytes.SplitSeq(r.text, []byte{l.delimiter}) {
+			found = found || r.fields > 0 && len(field) > 1 && field[0] == l.quote && field[len(field)-1] == l.quote
+		}
+		rows++
+		return !found && rows < infer.HeadRows
+	})
+	return found
+}
+
+// absentDelimiter is one that is unlikely to occur.
+func (l *layout) absentDelimiter() byte {
+	if l.delimiter == '\t' {
+		return '|'
 	}
-	isUneven := func(row infer.Row) bool { return bytes.Count(row.Cells[0], []byte{delimiter}) != len(last)-1 }
-	if slices.ContainsFunc(rows, isUneven) || !slices.ContainsFunc(last, isNumber) {
-		return 0
+	return '\t'
+}
+
+func (l *layout) oneColumnAdvice() string {
+	if l.absentDelimiter() == '|' {
+		return "--delimiter '|' reads whole lines"
 	}
-	return len(last)
+	return "--delimiter tab reads whole lines"
+}
+
+// remainder is what the rows from a bad one on are like.
+type remainder struct {
+	first infer.Row
+	// rows counts them all, and good those that the table could have.
+	rows, good int
+	reachesEnd bool
+	// widest is the most fields, up to the last with a value.
+	widest int
+	// mayPad says that nulls at their ends would make rows of the table of them all.
+	mayPad bool
+}
+
+func (f *file) remainderFrom(ctx context.Context, bad fault, shape *infer.Shape) (remainder, error) {
+	l := &f.layout
+	rest := remainder{reachesEnd: true, mayPad: true}
+	// pieces are the fields of the short rows just above, if line breaks have cut one row into them.
+	pieces := 0
+	_, err := f.eachRow(ctx, place{offset: bad.offset}, func(r looseRow) bool {
+		rest.rows++
+		rest.reachesEnd = r.offset < bad.offset+adviceBytes
+		if r.fields == int(l.usualFields) && rest.good > 0 {
+			rest.good, pieces = rest.good+1, 0
+			return rest.reachesEnd
+		}
+		row := r.cells()
+		if rest.rows == 1 {
+			rest.first = row
+		}
+		_, clashes := shape.Fit(row)
+		if rest.widest = max(rest.widest, row.Filled()); l.allows(r.fields) && row.Filled() <= l.columns {
+			rest.good, pieces = rest.good+column.OneIf(clashes == 0), 0
+			return rest.reachesEnd
+		}
+		isCutUp := pieces > 0 && pieces+r.fields-1 == l.columns
+		rest.mayPad = rest.mayPad && clashes == 0 && r.fields > 0 && !isCutUp
+		pieces = max(pieces, 1) + r.fields - 1
+		return rest.reachesEnd
+	})
+	return rest, err
+}
+
+// otherShape tells a footer from rows that are short or uneven.
+func (f *file) otherShape(ctx context.Context, bad fault) (ways []string) {
+	l, rules := &f.layout, &f.blank.Rules
+	above := slices.DeleteFunc(slices.Clone(f.firstValues), func(row infer.Row) bool { return row.Line >= bad.line })
+	shape := rules.ShapeOf(above)
+	rest, err := f.remainderFrom(ctx, bad, shape)
+	if err != nil {
+		return nil
+	}
+	agree, clash := shape.Fit(rest.first)
+	standsApart := f.followsBlankLine(bad.offset)
+	isData := agree > 0 && clash == 0
+	isFooter := rest.reachesEnd && rest.good == 0 && len(above) > 0 && (standsApart || !isData)
+	if isFooter {
+		ways = append(ways, fmt.Sprintf("--skip-footer %d leaves out a footer or a second table from here on", f.given.skipFooter+rest.rows))
+	}
+	isRemark := len(rest.first.Cells) == 1 && bytes.ContainsAny(rest.first.Cells[0], " :")
+	switch {
+	case !rest.mayPad || isFooter && (standsApart || isRemark || rest.rows > 1):
+	case rest.widest <= l.columns || !l.hasHeader && rest.widest <= l.mostFilled && f.isRagged():
+		ways = append(ways, "--pad-rows evens rows out with nulls at their ends")
+	case rest.widest <= l.mostFilled && f.isRagged() && f.firstRow != nil && !rules.ProvesHeader(f.firstRow.Row, above):
+		ways = append(ways, "--no-header --pad-rows reads rows of uneven length that have no header")
+	}
+	return ways
+}
+
+// isRagged reports whether many of the first rows differ in width. A few that are long
+// are likelier to hold a delimiter without quotes.
+func (f *file) isRagged() bool {
+	widths := widthsOf(f.firstValues)
+	_, count := commonest(widths)
+	return 3*count <= 2*len(widths) && len(slices.Compact(slices.Sorted(slices.Values(append(widths, f.layout.columns))))) > 2
+}
+
+func (f *file) followsBlankLine(offset int64) bool {
+	before := make([]byte, min(offset, 256))
+	if core.ReadFull(f.src, before, offset-int64(len(before))) != nil {
+		return false
+	}
+	values := bytes.TrimRight(before, " \t\r\n"+string(rune(f.layout.delimiter)))
+	return source.CountLines(before[len(values):]) > 1
 }

@@ -93,14 +93,14 @@ func (s *scanner) admit(r row) {
 		return
 	}
 	start, end := s.extent(r)
-	s.refuse(start, end, s.lineAt(start), s.widthFault(fields, s.text[start:end]))
+	s.refuse(start, end, s.lineAt(start), s.widthFault(fields))
 }
 
 // emptyBeyond reports whether a row has no value beyond so many columns.
 func (s *scanner) emptyBeyond(r row, columns int) bool {
 	for field := r.first + uint32(columns); field < r.first+r.fields; field++ {
 		from, to, _ := s.content(s.text, int(s.separators.Values[field]+1), int(s.separators.Values[field+1]))
-		if len(bytes.Trim(s.text[from:to], " ")) > 0 {
+		if len(bytes.TrimSpace(s.text[from:to])) > 0 {
 			return false
 		}
 	}
@@ -108,7 +108,7 @@ func (s *scanner) emptyBeyond(r row, columns int) bool {
 }
 
 func (s *scanner) refuse(start, end int, line int64, f fault) {
-	if f.line = line; s.keepGoing {
+	if f.line, f.offset = line, s.offset+int64(start); s.keepGoing {
 		f.text = slices.Clone(s.text[start:end])
 	}
 	s.faults, s.failed = append(s.faults, f), !s.keepGoing
@@ -137,6 +137,9 @@ func (s *scanner) finishBlock() error {
 	s.hasQuotes = bytes.IndexByte(all, s.quote) >= 0
 	if s.nonASCII && !s.unchecked && !text.ValidUTF8(all) {
 		s.refuseRows(func(_ int, r row) (fault, bool) { return encodingFault(s.rowText(r)) })
+	}
+	if s.coded && s.hasCareful && !s.unchecked {
+		s.refuseCodedBytes()
 	}
 	if s.lines > int64(len(s.rows.Values)) && s.hasBreaks {
 		s.findJoinedRows()

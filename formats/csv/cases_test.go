@@ -2,6 +2,7 @@ package csv
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 
 func TestCases(t *testing.T) {
 	for _, c := range testcases.Load(t, "../..") {
-		if strings.Contains(c.FileName, ".json") {
+		if !slices.Contains([]string{".csv", ".tsv", ".txt"}, filepath.Ext(c.FileName)) || slices.Contains(c.Args, "--from") {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {

@@ -34,7 +34,7 @@ func (v *columnView) show(column int) *infer.Cells {
 	if v.spaced && column > 0 {
 		skipSpace(v.Spans, v.Text)
 	}
-	if v.hasQuotes {
+	if v.hasQuotes || v.coded {
 		v.Quoted = v.quoted
 	}
 	switch {
@@ -123,5 +123,8 @@ func (v *columnView) isQuoted(index int) bool {
 		return false
 	}
 	start := v.separators.Values[r.first+v.column] + 1
+	if v.coded {
+		return isCodedText(v.text[start:v.separators.Values[r.first+v.column+1]], v.nulls)
+	}
 	return v.openingQuote(v.text, int(start)) >= 0
 }

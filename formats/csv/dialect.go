@@ -15,6 +15,8 @@ type dialect struct {
 	spaced bool
 	// paddedQuotes lets spaces come before an opening quote.
 	paddedQuotes bool
+	// coded says that the escape begins codes such as \n, as it does in PostgreSQL's text.
+	coded bool
 }
 
 // none stands for a quote or escape that a file does not use. It is not UTF-8,

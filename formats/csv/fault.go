@@ -12,13 +12,23 @@ import (
 
 // fault is a bad row.
 type fault struct {
-	line   int64
-	column string
+	kind faultKind
+	// offset is where the row starts.
+	line, offset int64
+	column       string
 	// reason says what is wrong, and advice what to do about it.
 	reason error
 	advice string
 	text   []byte
 }
+
+// A faultKind is set for the faults that flags may mend.
+type faultKind uint8
+
+const (
+	wrongWidth faultKind = 1 + iota
+	wrongQuotes
+)
 
 // encodingFault gives the line within a row of its first byte that is not UTF-8.
 func encodingFault(row []byte) (fault, bool) {
@@ -36,7 +46,7 @@ func encodingFault(row []byte) (fault, bool) {
 	}, true
 }
 
-func (l *layout) widthFault(fields int, row []byte) fault {
+func (l *layout) widthFault(fields int) fault {
 	has := "the header has"
 	wanted := l.headerFields
 	if l.mostFields < l.headerFields || !l.hasHeader {
@@ -46,52 +56,35 @@ func (l *layout) widthFault(fields int, row []byte) fault {
 	if fields > core.MaxColumns {
 		count = fmt.Sprintf("over %d fields", core.MaxColumns)
 	}
-	return fault{reason: fmt.Errorf("%s, but %s %d", count, has, wanted), advice: l.widthAdvice(fields, row) + ", and " + rejectsAdvice}
+	return fault{kind: wrongWidth, reason: fmt.Errorf("%s, but %s %d", count, has, wanted)}
 }
 
-// widthAdvice names the flag that is likeliest to read the whole file.
-func (l *layout) widthAdvice(fields int, row []byte) string {
-	switch tooMany := fields > l.columns; {
-	case tooMany && l.quote != '\'' && bytes.Count(row, []byte{'\''})%2 == 0 && bytes.Contains(row, []byte{l.delimiter, '\''}):
-		return `--quote "'" reads fields in single quotes`
-	case tooMany && l.columns == 1:
-		return "--skip N passes over lines above a table, " + l.oneColumnAdvice()
-	case l.mostFilled > l.columns && fields <= l.mostFilled:
-		return "--no-header --pad-rows reads rows of uneven length"
-	case !tooMany, len(bytes.TrimRight(row, string(l.delimiter))) <= len(row)-(fields-l.columns):
-		return "--pad-rows evens rows out with nulls"
-	}
-	return "--skip N passes over lines above a table"
-}
-
-func (l *layout) oneColumnAdvice() string {
-	if l.delimiter == '\t' {
-		return "--delimiter '|' reads whole lines"
-	}
-	return "--delimiter tab reads whole lines"
-}
-
-const rejectsAdvice = "--rejects FILE sets bad rows aside"
-
-func (l *layout) quoteFault(why verdict) fault {
-	f := fault{advice: "--quote none reads quotes as data, and " + rejectsAdvice}
+func quoteFault(why verdict) fault {
+	reason := "a quote opens here, and is never closed"
 	switch why {
 	case backslashedQuote:
-		f.reason, f.advice = errors.New("a quote follows a backslash in a quoted field"), `--escape '\' reads it`
+		reason = "a quote follows a backslash in a quoted field"
 	case brokenQuote:
-		f.reason = errors.New("a quote opens here, and is not closed at the end of a field")
+		reason = "a quote opens here, and is not closed at the end of a field"
 	case cutShort:
-		f.reason, f.advice = errors.New("the file ends in an escape"), rejectsAdvice
+		reason = "the file ends in an escape"
 	default:
-		f.reason = errors.New("a quote opens here, and is never closed")
 	}
-	return f
+	return fault{kind: wrongQuotes, reason: errors.New(reason)}
 }
 
 func (f fault) asError() error {
-	err := f.reason
-	if f.advice != "" {
-		err = fmt.Errorf("%w; %s", err, f.advice)
+	return &core.DataError{Line: f.line, Column: f.column, Err: &faultError{f}}
+}
+
+// faultError is a fault on its way to the file, which adds the advice that it has tried out.
+type faultError struct{ fault }
+
+func (e *faultError) Unwrap() error { return e.reason }
+
+func (e *faultError) Error() string {
+	if e.advice == "" {
+		return e.reason.Error()
 	}
-	return &core.DataError{Line: f.line, Column: f.column, Err: err}
+	return e.reason.Error() + "; " + e.advice
 }

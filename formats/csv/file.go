@@ -14,16 +14,27 @@ import (
 type file struct {
 	core.NoMetadata
 	format Format
-	src    *source.Text
 	env    core.Env
+	given  settings
 	stated core.StatedTypes
 	reject func(core.RejectedRow)
+
+	// src is the decoded text, or a shortened copy if the delimiter is long, less any footer.
+	src           core.Source
+	decoded       *source.Text
+	shortened     *source.Spool
+	longDelimiter string
+	// isTrial marks an opening that only tries some advice out.
+	isTrial bool
 
 	layout    layout
 	header    infer.Header
 	start     place // of the first row of values
 	empty     bool
 	multiline bool
+	firstRow  *infer.FirstRow
+	// firstValues are the first rows below the header.
+	firstValues []infer.Row
 
 	// blank has seen no value. known has seen the first rows, and every row of
 	// the columns that are complete. Neither changes: known is replaced.
@@ -31,10 +42,19 @@ type file struct {
 	complete     []bool
 	checks       []output
 	rows         int64
+	sawEnd       bool
 	noted        map[core.Note]bool
 }
 
-func (f *file) Close() error { return f.src.Close() }
+func (f *file) Close() error {
+	if f.shortened != nil {
+		f.shortened.Close()
+	}
+	return f.decoded.Close()
+}
+
+// FirstRow implements [infer.HeaderGuesser].
+func (f *file) FirstRow() *infer.FirstRow { return f.firstRow }
 
 func (f *file) note(notes ...core.Note) {
 	for _, note := range notes {
@@ -53,7 +73,7 @@ func (f *file) located(ctx context.Context, err error) error {
 	if err != nil && err == ctx.Err() { //nolint:errorlint // only the context's very error
 		return err
 	}
-	return core.InFile(f.src.Name(), err)
+	return core.InFile(f.src.Name(), f.advised(ctx, err))
 }
 
 func (f *file) Schema(ctx context.Context) (*arrow.Schema, error) {
@@ -195,7 +215,7 @@ func (f *file) observe(ctx context.Context, basis *infer.Table, columns []int, f
 	}
 	if from == f.start && p.exhausted {
 		f.rows = p.rows
-		f.note(p.notes()...)
+		f.noteEnd(p)
 	}
 	return table, nil
 }

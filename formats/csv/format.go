@@ -1,7 +1,7 @@
 // Package csv reads and writes delimited text.
 //
-// Opening a file finds its dialect, header and widths from its first rows. The
-// rest is cut into chunks that are scanned in parallel. Each chunk guesses where
+// Opening a file finds its dialect, header and widths from its first rows, by rules
+// that the scanner knows nothing of. The rest is cut into chunks that are scanned in parallel. Each chunk guesses where
 // its first row starts, and counts only once the chunk before it has ended there.
 // Within a chunk, a vector index finds the separators of a block of rows, and
 // package infer builds the block's columns one at a time.
@@ -16,8 +16,9 @@ import (
 	"github.com/rugo/rugo/core"
 )
 
-// Format is CSV, or with Tabs set, TSV. Either reads any of the usual delimiters.
-type Format struct{ Tabs bool }
+// Format is CSV, or with Tabs set, TSV. Either reads any of the usual delimiters. With
+// Copy set, it is the text that PostgreSQL's COPY and MySQL's dumps have.
+type Format struct{ Tabs, Copy bool }
 
 // Describe implements [core.Format].
 func (f Format) Describe() core.Descriptor {
@@ -29,11 +30,15 @@ func (f Format) Describe() core.Descriptor {
 	if f.Tabs {
 		d.Name, d.Summary, d.Extensions, d.Opening = "tsv", "Tab-separated values", []string{".tsv", ".tab"}, nil
 	}
+	if f.Copy {
+		d.Name, d.Summary, d.Extensions, d.Opening = "pgcopy", "Text of PostgreSQL's COPY and MySQL's dumps", []string{".pgcopy"}, nil
+		d.Syntax, d.ReadOptions, d.WriteOptions = "pgcopy", copyReadOptions(), copyWriteOptions
+	}
 	return d
 }
 
 func (f Format) delimiter() byte {
-	if f.Tabs {
+	if f.Tabs || f.Copy {
 		return '\t'
 	}
 	return ','
@@ -50,5 +55,8 @@ func (f Format) Open(ctx context.Context, src core.Source, config core.OpenConfi
 
 // Create implements [core.Format].
 func (f Format) Create(_ context.Context, w io.Writer, schema *arrow.Schema, config core.CreateConfig) (core.Writer, error) {
+	if f.Copy {
+		return newCopyWriter(w, schema, config)
+	}
 	return newWriter(w, schema, config, f.delimiter())
 }

@@ -50,7 +50,8 @@ func declaredDelimiter(text []byte) (byte, bool) {
 	if len(line) < len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) || len(bytes.Trim(line[4:], string(line[4:5]))) > 0 {
 		return 0, false
 	}
-	delimiter, err := parseDelimiter(string(line[4:5]))
+	delimiter := line[4]
+	_, err := parseDelimiter(string(line[4:5]))
 	if err == nil && len(line) < end {
 		below := try(dialect{delimiter: delimiter, quote: '"', escape: none}, text[afterLineEnd(text, end):])
 		start, _ := below.shape()
@@ -93,19 +94,27 @@ type head struct {
 	rows []infer.Row
 	// starts has the place of each row, and ends that of the line after it.
 	starts, ends []place
+	// hasQuotes marks the rows that hold the quote character.
+	hasQuotes []bool
 	// fault is the first row that could not be split.
 	fault     *fault
 	multiline bool
 }
 
-func readHead(src core.Source, env core.Env, d dialect, from place) (h head, err error) {
+// looseScanner starts on rows of any width and any bytes, and goes on past bad ones.
+func (f *file) looseScanner(from place, rows, readBytes int) *scanner {
 	s := newScanner(&layout{
-		dialect: d, columns: core.MaxColumns + 1, mostFields: core.MaxColumns + 1, keepPadding: true, unchecked: true,
-		sizes: sizes{blockBytes: firstRead, readBytes: firstRead},
-	}, src, env)
-	defer s.release()
-	s.start(from.offset, anyOffset, infer.HeadRows)
+		dialect: f.layout.dialect, columns: core.MaxColumns + 1, mostFields: core.MaxColumns + 1, keepPadding: true, unchecked: true,
+		sizes: sizes{blockBytes: firstRead, readBytes: readBytes},
+	}, f.src, f.env)
+	s.start(from.offset, anyOffset, rows)
 	s.keepGoing, s.firstLine = true, from.line
+	return s
+}
+
+func (f *file) readHead(from place) (h head, err error) {
+	s := f.looseScanner(from, infer.HeadRows, firstRead)
+	defer s.release()
 	for s.position()-from.offset < headBytes || len(h.rows) < 3 {
 		s.tentative = len(h.rows) > 0
 		more, err := s.next()
@@ -127,11 +136,36 @@ func (h *head) take(s *scanner) {
 	for i, r := range s.rows.Values {
 		start, end := s.extent(r)
 		line, inner := s.rowLine(i), source.CountLines(text[start:end])
-		h.rows = append(h.rows, infer.Row{Line: line, Cells: s.values(text, s.separators.Values[r.first:][:r.fields+1])})
+		h.rows = append(h.rows, infer.Row{Line: line, Cells: s.cellsOf(text, r)})
+		h.hasQuotes = append(h.hasQuotes, bytes.IndexByte(text[start:end], s.quote) >= 0)
 		h.starts = append(h.starts, place{s.offset + int64(start), line})
 		h.ends = append(h.ends, place{s.offset + int64(afterLineEnd(text, end)), line + inner + 1})
 		h.multiline = h.multiline || inner > 0
 	}
+}
+
+// cellsOf is given the window's text, or a copy. A last field of white space is no value.
+func (s *scanner) cellsOf(text []byte, r row) [][]byte {
+	cells := s.values(text, s.separators.Values[r.first:][:r.fields+1])
+	if last := len(cells) - 1; len(bytes.TrimSpace(cells[last])) == 0 {
+		cells[last] = nil
+	}
+	return cells
+}
+
+// insertHeader stands in for a header that was passed before the head was read.
+func (h *head) insertHeader(below place, names []string) {
+	row := infer.Row{Line: below.line - 1}
+	for _, name := range names {
+		row.Cells = append(row.Cells, []byte(name))
+	}
+	h.rows, h.hasQuotes = slices.Insert(h.rows, 0, row), slices.Insert(h.hasQuotes, 0, false)
+	h.starts, h.ends = slices.Insert(h.starts, 0, below), slices.Insert(h.ends, 0, below)
+}
+
+func (h *head) remove(index int) {
+	h.rows, h.hasQuotes = slices.Delete(h.rows, index, index+1), slices.Delete(h.hasQuotes, index, index+1)
+	h.starts, h.ends = slices.Delete(h.starts, index, index+1), slices.Delete(h.ends, index, index+1)
 }
 
 // rowBytes is the average size of the rows from the given one on.

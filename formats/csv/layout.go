@@ -24,6 +24,8 @@ type layout struct {
 	// keepPadding keeps the empty rows at the end, and keepSpaces the lines of
 	// spaces in a single column.
 	keepPadding, keepSpaces bool
+	// nulls are the user's words for null.
+	nulls []string
 	// unchecked lets bytes that are not UTF-8 pass.
 	unchecked bool
 	bare      *bareStretch
@@ -57,6 +59,9 @@ func (l *layout) allows(fields int) bool { return fields >= l.fewestAllowed && f
 
 // skipsLine reports whether a line with no delimiter is no row.
 func (l *layout) skipsLine(line []byte) bool {
+	if l.coded && string(line) == endOfCopy {
+		return true
+	}
 	if l.columns == 1 {
 		return len(line) > 0 && !l.keepSpaces && l.isBare(line)
 	}

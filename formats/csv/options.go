@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"errors"
 	"fmt"
 	"unicode/utf8"
 
@@ -12,12 +11,14 @@ import (
 
 func readOptions() core.OptionSet {
 	return core.OptionSet{
-		{Name: "delimiter", Kind: core.StringOption, Help: "the character between fields, or tab"},
-		{Name: "quote", Kind: core.StringOption, Default: `"`, Help: "the character around quoted fields, or none"},
+		{Name: "delimiter", Kind: core.StringOption, Help: "the characters between fields, tab, or spaces for runs of them"},
+		{Name: "quote", Kind: core.StringOption, Help: `the character around quoted fields, if not ", or none`},
 		{Name: "escape", Kind: core.StringOption, Help: `the character that makes data of a quote or delimiter, such as \, or none`},
 		{Name: "skip", Kind: core.IntOption, Help: "how many lines come before the table"},
+		{Name: "skip-footer", Kind: core.IntOption, Help: "how many rows that are not blank come after the table"},
 		{Name: "header", Kind: core.BoolOption, Help: "the first row holds the column names"},
 		{Name: "no-header", Kind: core.BoolOption, Help: "there is no line of column names"},
+		{Name: "unnamed", Kind: core.StringOption, Choices: []string{"first", "last"}, Help: "the column that a header one name short leaves out"},
 		{Name: "null", Kind: core.ListOption, Help: "a word for null, in place of NA, null and the like (repeatable)"},
 		{Name: "date-order", Kind: core.StringOption, Choices: []string{"dmy", "mdy"}, Help: "how to read dates such as 01/02/2024"},
 		{Name: "decimal", Kind: core.StringOption, Choices: []string{".", ",", "point", "comma"}, Help: "the decimal mark of numbers"},
@@ -29,51 +30,61 @@ func readOptions() core.OptionSet {
 // settings are the read options. In the dialect, zero is left to be found.
 type settings struct {
 	dialect
-	skip     int
-	hasSkip  bool
-	header   infer.HeaderMode
-	padRows  bool
-	encoding string
-	rules    infer.Rules
+	// longDelimiter is set in place of the dialect's, for one of more than a byte.
+	longDelimiter string
+	guessQuote    bool
+
+	skip, skipFooter       int
+	hasSkip, hasSkipFooter bool
+	header                 infer.HeaderMode
+	unnamed                string
+	padRows                bool
+	encoding               string
+	rules                  infer.Rules
 }
 
-func parseSettings(given core.Options) (s settings, err error) {
-	options, err := readOptions().Resolve(given)
+func parseSettings(format Format, given core.Options) (s settings, err error) {
+	options, err := format.Describe().ReadOptions.Resolve(given)
 	if err != nil {
 		return s, err
 	}
 	s = settings{
 		skip: options.Int("skip"), hasSkip: options.Has("skip"),
-		padRows: options.Bool("pad-rows"), encoding: options.String("encoding"), rules: infer.RulesOf(options),
+		skipFooter: options.Int("skip-footer"), hasSkipFooter: options.Has("skip-footer"),
+		unnamed: options.String("unnamed"), padRows: options.Bool("pad-rows"),
+		encoding: options.String("encoding"), rules: infer.RulesOf(options),
 	}
-	switch {
-	case s.skip < 0:
-		return s, &core.OptionError{Name: "skip", Err: errors.New("cannot be negative")}
-	case options.Bool("header") && options.Bool("no-header"):
-		return s, &core.OptionError{Name: "header", Err: errors.New("contradicts --no-header")}
-	case options.Bool("header"):
-		s.header = infer.HasHeader
-	case options.Bool("no-header"):
-		s.header = infer.NoHeader
+	if s.header, err = infer.HeaderModeOf(options); err != nil {
+		return s, err
 	}
-	s.dialect, err = parseDialect(options)
+	if format.Copy {
+		s.dialect, s.rules.Postgres = copyDialect, true
+		return s, nil
+	}
+	err = s.parseDialect(options)
 	return s, err
 }
 
-func parseDialect(options core.Options) (d dialect, err error) {
+func (s *settings) parseDialect(options core.Options) (err error) {
 	if options.Has("delimiter") {
-		if d.delimiter, err = parseDelimiter(options.String("delimiter")); err != nil {
-			return d, err
+		if s.longDelimiter, err = parseDelimiter(options.String("delimiter")); err != nil {
+			return err
 		}
 	}
-	if d.quote, err = parseMark(options, "quote", d.delimiter); err != nil {
-		return d, err
+	if len(s.longDelimiter) == 1 {
+		s.delimiter, s.longDelimiter = s.longDelimiter[0], ""
+	}
+	if s.quote, err = parseMark(options, "quote", s.delimiter); err != nil {
+		return err
+	}
+	if s.guessQuote = s.quote == 0; s.guessQuote {
+		s.quote = '"'
 	}
 	// A quote escapes itself in any case.
-	if d.escape, err = parseMark(options, "escape", d.delimiter); d.escape == d.quote {
-		d.escape = none
+	if s.escape, err = parseMark(options, "escape", s.delimiter); s.escape == s.quote {
+		s.escape = none
 	}
-	return d, err
+	return err
 }
 
 func parseMark(options core.Options, name string, delimiter byte) (byte, error) {

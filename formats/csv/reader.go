@@ -77,7 +77,7 @@ func (r *reader) readChunk(ctx context.Context) (arrow.RecordBatch, error) {
 		if bad.column != "" {
 			reason = fmt.Sprintf("column %q: %s", bad.column, reason)
 		}
-		r.file.reject(core.RejectedRow{Path: r.file.src.Name(), Line: c.linesBefore + bad.line, Reason: reason, Text: bad.text})
+		r.file.reject(core.RejectedRow{Path: r.file.src.Name(), Line: c.linesBefore + bad.line, Reason: reason, Text: r.file.asWritten(bad.text)})
 	}
 	return c.batch, nil
 }
@@ -121,6 +121,6 @@ func (r *reader) finish(ctx context.Context) error {
 	if r.pass.exhausted {
 		f.rows = r.pass.rows
 	}
-	f.note(r.pass.notes()...)
+	f.noteEnd(r.pass)
 	return io.EOF
 }

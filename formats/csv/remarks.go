@@ -46,6 +46,9 @@ func (r *remarks) notes() (notes []core.Note) {
 // findJoinedRows looks for the work of two stray quotes, such as ditto marks,
 // which make one valid field of all the rows between them.
 func (s *scanner) findJoinedRows() {
+	if s.quote == none {
+		return
+	}
 	for i, r := range s.rows.Values {
 		// Prose has few tabs, but often as many commas to a line as a row has.
 		if s.delimiter != '\t' && !s.hasLoneQuote(r) {

@@ -156,14 +156,17 @@ func (f *file) dialectFor(destination *core.Destination) (*arrow.Metadata, bool)
 		return nil, false
 	}
 	var metadata *arrow.Metadata
-	delimiter := Format{Tabs: destination.Format == "tsv"}.delimiter()
-	if (destination.Format == "tsv") == f.format.Tabs {
-		delimiter = f.layout.delimiter
-		metadata = new(arrow.NewMetadata([]string{delimiterKey}, []string{string(rune(delimiter))}))
+	delimiter := ","
+	if destination.Format == "tsv" || f.format.Copy {
+		delimiter = "\t"
+	}
+	if (destination.Format == "tsv") == f.format.Tabs && !f.format.Copy && f.longDelimiter != runsOfSpaces {
+		delimiter = f.delimiterName()
+		metadata = new(arrow.NewMetadata([]string{delimiterKey}, []string{delimiter}))
 	}
 	if destination.Options.Has("delimiter") {
 		// A bad one is for the writer to refuse.
 		delimiter, _ = parseDelimiter(destination.Options.String("delimiter"))
 	}
-	return metadata, delimiter == f.layout.delimiter
+	return metadata, delimiter == f.delimiterName()
 }

@@ -195,7 +195,7 @@ func (s *scanner) refuseLine(field int, why verdict) {
 	if at := indexLineEnd(s.text[field:]); at >= 0 {
 		end = field + at
 	}
-	s.refuse(s.at, end, s.lineAt(field), s.quoteFault(why))
+	s.refuse(s.at, end, s.lineAt(field), quoteFault(why))
 	if s.hasBreaks, s.at = true, end; end < len(s.text) {
 		s.at = afterLineEnd(s.text, end)
 	}

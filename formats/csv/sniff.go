@@ -9,7 +9,7 @@ import (
 
 // usualDelimiters are in the order that breaks ties: a comma is the likeliest to
 // be data.
-const usualDelimiters = "\t;|,"
+const usualDelimiters = "\x01\t;|,"
 
 // makesTable reports whether the delimiter parts a table's fields, as opposed to
 // occurring in some values of a single column.
@@ -24,11 +24,7 @@ func (t *trial) makesTable(rules *infer.Rules, allowTitles bool) bool {
 	case !allowTitles || len(widths) < 2 || 3*count < 2*len(widths):
 		return false
 	}
-	rows := make([]infer.Row, len(t.rows))
-	for i, row := range t.rows {
-		rows[i].Cells = t.values(t.text, row)
-	}
-	return rules.CountTitles(rows) >= start
+	return rules.CountTitles(t.cells()) >= start
 }
 
 // impurity is the share of bare fields that hold a quote or another delimiter,
@@ -52,7 +48,7 @@ func (t *trial) isImpure(field []byte) bool {
 	commas := 0
 	for at, c := range field {
 		switch {
-		case c == '\t', c == ';', c == '|', c == t.quote:
+		case c == '\x01', c == '\t', c == ';', c == '|', c == t.quote:
 			return true
 		case c != ',', at+1 < len(field) && field[at+1] == ' ':
 		case commas > 0 || !isDigit(at-1) || !isDigit(at+1):
@@ -109,7 +105,13 @@ func (t trial) orSpaces() trial {
 	}
 	d := t.dialect
 	d.delimiter, d.paddedQuotes = ' ', false
-	if parted := try(d, t.text); parted.regularity() == 1 {
+	parted := try(d, t.text)
+	_, widths := parted.shape()
+	if parted.flaws > 0 || len(widths) == 0 {
+		return t
+	}
+	// R leaves the names of its rows without a name of their own.
+	if width, count := commonest(widths[1:]); count == len(widths)-1 && (count == 0 || width == widths[0] || width == widths[0]+1) {
 		return parted
 	}
 	return t

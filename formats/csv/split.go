@@ -178,6 +178,9 @@ func (d *dialect) needsUnescaping(content []byte, quoted bool) bool {
 
 // unescape appends the value of a field's content.
 func (d *dialect) unescape(dst, content []byte, quoted bool) []byte {
+	if d.coded {
+		return appendDecoded(dst, content)
+	}
 	if d.escape == none {
 		for quote := bytes.IndexByte(content, d.quote); quoted && quote >= 0; quote = bytes.IndexByte(content, d.quote) {
 			dst, content = append(dst, content[:quote+1]...), content[quote+2:]

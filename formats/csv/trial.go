@@ -1,6 +1,10 @@
 package csv
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/rugo/rugo/core/infer"
+)
 
 // trial is the start of a file, split by one dialect.
 type trial struct {
@@ -47,6 +51,15 @@ func try(d dialect, text []byte) trial {
 }
 
 func (t *trial) field(row []uint32, column int) []byte { return t.text[row[column]+1 : row[column+1]] }
+
+// cells has no lines.
+func (t *trial) cells() []infer.Row {
+	rows := make([]infer.Row, len(t.rows))
+	for i, row := range t.rows {
+		rows[i].Cells = t.values(t.text, row)
+	}
+	return rows
+}
 
 // values returns the cells of a row.
 func (d *dialect) values(text []byte, row []uint32) [][]byte {

@@ -61,7 +61,7 @@ func TestWriterQuotesWhatCouldBeMisread(t *testing.T) {
 	for cell, want := range map[string]string{
 		nullCell: ``, "": `""`, "plain": `plain`, "a,b": `"a,b"`, `say "hi"`: `"say ""hi"""`, "a\nb": "\"a\nb\"", "a\rb": "\"a\rb\"",
 		"NA": `"NA"`, "null ": `"null "`, `\N`: `"\N"`, "N": `N`, "NATO": `NATO`, " a": `" a"`, " ": `" "`, "a;b": `a;b`,
-		"\ufeffa": "\"\ufeffa\"", "sep=;": `"sep=;"`, "separate": `separate`, "=1+1": `=1+1`,
+		"\ufeffa": "\"\ufeffa\"", "sep=;": `"sep=;"`, "separate": `separate`, "=1+1": `=1+1`, "'a'": `"'a'"`, "---": `"---"`, "--a": `--a`,
 	} {
 		got, err := writeCells(t, "a: varchar, b: int8", nil, nil, []string{cell, "1"}, []string{"A", "2"})
 		if want := "a,b\n" + want + ",1\nA,2\n"; got != want || err != nil {
@@ -81,8 +81,13 @@ func TestWriterShapes(t *testing.T) {
 	}{
 		"no rows":       {columns: `"a;b": int8, "": int8, "c ": int8`, want: `"a;b","","c "` + "\n"},
 		"no columns":    {},
-		"row of nulls":  {columns: "a: varchar, b: date, c: int8", rows: [][]string{{nullCell, nullCell, nullCell}, {nullCell, nullCell, "1"}}, want: "a,b,c\n,\"\",\n,,1\n"},
-		"one number":    {columns: "a: float64", rows: [][]string{{nullCell}, {"1"}}, want: "a\n\"\"\n1.0\n"},
+		"row of nulls":  {columns: "a: varchar, b: date, c: int8", rows: [][]string{{nullCell, nullCell, nullCell}, {nullCell, nullCell, "1"}}, want: "a,b,c\n,,\n,,1\n"},
+		"last nulls":    {columns: "a: varchar, b: date", rows: [][]string{{nullCell, nullCell}, {nullCell, nullCell}}, want: "a,b\n,\n,\"\"\n"},
+		"empty null":    {columns: "a: int8", options: core.Options{"null": {""}}, rows: [][]string{{"1"}, {nullCell}}, want: "a\n1\n\n"},
+		"null text":     {columns: "a: varchar, spelled: varchar", options: core.Options{"null": {"?"}}, rows: [][]string{{"?", "NA"}, {"", "1"}, {nullCell, nullCell}}, want: "a,spelled\n\"?\",?\n\"\",1\n?,?\n"},
+		"long":          {columns: "a: int8, b: varchar", options: core.Options{"delimiter": {"~|~"}}, rows: [][]string{{"1", "x~"}}, want: "a~|~b\n1~|~\"x~\"\n"},
+		"end of copy":   {columns: `"#a": varchar`, rows: [][]string{{`\.`}}, want: "\"#a\"\n\"\\.\"\n"},
+		"one number":    {columns: "a: float64", rows: [][]string{{nullCell}, {"1"}}, want: "a\n\n1.0\n"},
 		"one text":      {columns: "a: varchar", rows: [][]string{{"x;y"}, {nullCell}, {""}, {"z"}}, want: "a\n\"x;y\"\n\n\"\"\nz\n"},
 		"nested":        {columns: "a: list<varchar>, b: list<int8>", rows: [][]string{{`["x"]`, "[1]"}, {nullCell, "[1,2]"}}, want: "a,b\n\"[\"\"x\"\"]\",[1]\n,\"[1,2]\"\n"},
 		"binary":        {columns: "a: binary, b: binary", rows: [][]string{{"", "null"}}, want: "a,b\n\"\",\"null\"\n"},
@@ -102,6 +107,9 @@ func TestWriterRefusesWhatItCannotHold(t *testing.T) {
 	}
 	if _, err := writeCells(t, "a: int8, b: varchar", nil, nil, []string{"1", "\xff"}); err == nil || !strings.Contains(err.Error(), `column "b"`) {
 		t.Errorf("invalid UTF-8: got %v", err)
+	}
+	if _, err := writeCells(t, "a: int8", nil, core.Options{"null": {"-1"}}, []string{"-1"}); err == nil || !strings.Contains(err.Error(), "--out-null") {
+		t.Errorf("a value that is the text for null: got %v", err)
 	}
 	if _, err := writeCells(t, "a: int8", nil, core.Options{"delimiter": {`"`}}); err == nil || !strings.Contains(err.Error(), "--delimiter") {
 		t.Errorf("a quote as delimiter: got %v", err)

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -37,13 +36,7 @@ func (f *file) legacy(options core.Options) tree.Legacy {
 			l.Int96Unit = unit
 		}
 	}
-	hybrid := &calendar.Hybrid{Zone: cmp.Or(spark.Zone, options.String(calendar.ZoneOption().Name))}
-	if spark.HybridCalendar {
-		l.Calendar = hybrid
-	}
-	if spark.HybridInt96 {
-		l.Int96Calendar = hybrid
-	}
+	l.Calendar, l.Int96Calendar = calendar.Of(spark, options)
 	return l
 }
 

@@ -4,6 +4,7 @@
 package calendar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,6 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/metadata"
 )
 
 // ZoneOption gives the zone of a file that records none.
@@ -38,6 +41,37 @@ const (
 type Hybrid struct {
 	// Zone is that of the session that wrote the file, or "".
 	Zone string
+}
+
+// Of returns the calendars of a file's INT96 timestamps and of its other dates. Each is
+// nil if it is the Gregorian one.
+func Of(spark metadata.Spark, options core.Options) (usual, int96 *Hybrid) {
+	hybrid := &Hybrid{Zone: cmp.Or(spark.Zone, options.String(ZoneOption().Name))}
+	if spark.HybridCalendar {
+		usual = hybrid
+	}
+	if spark.HybridInt96 {
+		int96 = hybrid
+	}
+	return usual, int96
+}
+
+// Rebase changes, in place, the dates and instants at any depth of a new array.
+func (h Hybrid) Rebase(data arrow.ArrayData) error {
+	switch t := data.DataType().(type) {
+	case *arrow.Date32Type:
+		return h.RebaseDates(column.Values[int32](data))
+	case *arrow.TimestampType:
+		if t.TimeZone != "" {
+			return h.RebaseInstants(column.Values[int64](data), t.Unit)
+		}
+	}
+	for _, child := range data.Children() {
+		if err := h.Rebase(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // RebaseDates changes days since 1970, in place.

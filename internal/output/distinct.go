@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -21,25 +22,30 @@ func CheckDistinct(dir string, paths []string) error {
 
 func checkDistinct(dir string, paths []string, areOne func(a, b string) (bool, error)) error {
 	type place struct{ folder, likeness string }
+	spellings := map[place][]string{}
 	// A file system that tells one pair apart tells apart all that differ in the same way.
-	spellings, toldApart := map[place]string{}, map[bool]bool{}
+	toldApart := map[bool]bool{}
 	for _, path := range paths {
 		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
 			name := filepath.Base(path)
 			at := place{filepath.Dir(path), strings.ToLower(strings.ToUpper(norm.NFD.String(name)))}
-			other, seen := spellings[at]
-			spellings[at] = name
-			byCaseAlone := strings.EqualFold(name, other)
-			if !seen || other == name || toldApart[byCaseAlone] {
-				continue
+			if slices.Contains(spellings[at], name) {
+				break
 			}
-			if one, err := areOne(other, name); err != nil {
-				return input.PathError(dir, err)
-			} else if one {
-				return fmt.Errorf("%s and %s would be one and the same, as this file system does not tell such names apart; write to one that does",
-					filepath.Join(dir, at.folder, other), filepath.Join(dir, path))
+			for _, other := range spellings[at] {
+				byCaseAlone := strings.EqualFold(name, other)
+				if toldApart[byCaseAlone] {
+					continue
+				}
+				if one, err := areOne(other, name); err != nil {
+					return input.PathError(dir, err)
+				} else if one {
+					return fmt.Errorf("%s and %s would be one and the same, as this file system does not tell such names apart; write to one that does",
+						filepath.Join(dir, at.folder, other), filepath.Join(dir, path))
+				}
+				toldApart[byCaseAlone] = true
 			}
-			toldApart[byCaseAlone] = true
+			spellings[at] = append(spellings[at], name)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package testcases loads the text files of testdata/cases, and checks what a
+// Package testcases loads the inputs of testdata/cases, and checks what a
 // reader made of them.
 package testcases
 
@@ -46,11 +46,20 @@ func Load(t testing.TB, root string) []Case {
 		}
 		c.folder = filepath.Dir(path)
 		c.Name = filepath.Base(c.folder)
-		if inputs, _ := filepath.Glob(filepath.Join(c.folder, "input.*")); len(inputs) > 0 {
+		if inputs, _ := filepath.Glob(filepath.Join(c.folder, "input*")); len(inputs) > 0 {
 			c.FileName, c.NumRows, c.FirstRows = filepath.Base(inputs[0]), len(c.Rows), c.Rows
 		}
 	}
 	return cases
+}
+
+// Path is that of the case's file or folder, or "" if the input is generated.
+func (c Case) Path() string {
+	path := filepath.Join(c.folder, c.FileName)
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
 }
 
 // Input reads or generates the case's file.

@@ -17,7 +17,7 @@ import (
 // Check says how the outcome of reading the input differs from the right one.
 func (c Case) Check(schema *arrow.Schema, batches []arrow.RecordBatch, readErr error) error {
 	for _, words := range c.ErrorMentions {
-		if readErr == nil || !strings.Contains(strings.ToLower(readErr.Error()), words) {
+		if readErr == nil || !strings.Contains(strings.ToLower(readErr.Error()), strings.ToLower(words)) {
 			return fmt.Errorf("the error %q does not mention %q", fmt.Sprint(readErr), words)
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
@@ -194,4 +196,40 @@ func FuzzBlock(f *testing.F) {
 			t.Fatalf("accepted % x, of which the library says %v", row, theirs)
 		}
 	})
+}
+
+// Java reads a file whatever its defaults and orders, and the specification has an invalid logical type ignored.
+func TestHintsInASchemaAreNotChecked(t *testing.T) {
+	for field, want := range map[string]string{
+		`"string","default":null`:                                          "varchar\n[\"x\"]",
+		`"string","order":"ASCENDING"`:                                     "varchar\n[\"x\"]",
+		`{"type":"bytes","logicalType":"decimal","precision":2,"scale":5}`: "binary\n[\"eA==\"]",
+		`{"type":"bytes","logicalType":"decimal","precision":"9"}`:         "binary\n[\"eA==\"]",
+		`{"type":"string","logicalType":"decimal","precision":9}`:          "varchar\n[\"x\"]",
+	} {
+		content := container(t, rowOf(`"string"`), []ocf.WriterOpt{ocf.WithSchema(rowOf(field))}, object{"a": "x"})
+		test.Equal(t, test.Read(t, Format{}, content, core.OpenConfig{}), "a: "+want)
+	}
+}
+
+func TestSparksOldCalendarIsRebased(t *testing.T) {
+	const julianYear1 = -719_164
+	content := container(t, rowOf(`{"type":"array","items":{"type":"int","logicalType":"date"}}`),
+		[]ocf.WriterOpt{ocf.WithMetadata(map[string][]byte{"org.apache.spark.version": []byte("2.4.8")})}, object{"a": []int32{julianYear1, 0}})
+	test.Equal(t, test.Read(t, Format{}, content, core.OpenConfig{}), "a: list<date not null>\n"+`[["0001-01-01","1970-01-01"]]`)
+}
+
+func TestAWideTableIsWrittenInEveryCodec(t *testing.T) {
+	wide := formattest.NewGenerator(1).Table(formattest.SchemaOf(slices.Repeat([]arrow.DataType{arrow.PrimitiveTypes.Uint8}, 30_000)...), 2)
+	for _, codec := range (Format{}).Describe().WriteOptions[0].Choices {
+		table := wide
+		if codec != "deflate" {
+			table = wide.Select(0, 1)
+		}
+		content, err := formattest.WriteAll(t.Context(), Format{}, table, core.CreateConfig{Options: core.Options{"compression": {codec}}})
+		test.Check(t, err)
+		got, err := formattest.ReadAll(t.Context(), Format{}, content, core.OpenConfig{}, core.Scan{})
+		test.Check(t, err)
+		test.Check(t, formattest.Compare(got, table))
+	}
 }

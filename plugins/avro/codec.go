@@ -10,8 +10,10 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/avro/ocf"
+	"github.com/ulikunitz/xz"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/wrapping"
 )
 
 // codec compresses blocks. Any number of jobs may use one at once.
@@ -30,13 +32,13 @@ func newCodec(name string, threads int) (codec, error) {
 			[]zstd.DOption{zstd.WithDecoderConcurrency(threads)}).(codec), nil
 	case "null", "none", "":
 		return &streamCodec{name: "null"}, nil
-	case "deflate", "bzip2":
+	case "deflate", "bzip2", "xz":
 		return &streamCodec{name: name}, nil
 	}
 	return nil, core.Unsupported("the file is compressed with %q, which is not supported", name)
 }
 
-// streamCodec is null, deflate or, for reading, bzip2. The library's deflate
+// streamCodec is null, deflate, xz or, for reading, bzip2. The library's deflate
 // builds its tables anew for each block.
 type streamCodec struct {
 	name             string
@@ -50,6 +52,9 @@ func (c *streamCodec) Compress(raw []byte) ([]byte, error) {
 	if c.name == "null" {
 		return raw, nil
 	}
+	if c.name == "xz" {
+		return compressXZ(raw)
+	}
 	writer, ok := c.writers.Get().(*flate.Writer)
 	if !ok {
 		writer, _ = flate.NewWriter(nil, 2) // the level is valid
@@ -58,6 +63,17 @@ func (c *streamCodec) Compress(raw []byte) ([]byte, error) {
 	stored := bytes.NewBuffer(make([]byte, 0, len(raw)/2))
 	writer.Reset(stored)
 	_, err := writer.Write(raw)
+	err = errors.Join(err, writer.Close())
+	return stored.Bytes(), err
+}
+
+func compressXZ(raw []byte) ([]byte, error) {
+	var stored bytes.Buffer
+	writer, err := xz.WriterConfig{DictCap: 2 * blockBytes}.NewWriter(&stored)
+	if err != nil {
+		return nil, err
+	}
+	_, err = writer.Write(raw)
 	err = errors.Join(err, writer.Close())
 	return stored.Bytes(), err
 }
@@ -72,6 +88,12 @@ func (c *streamCodec) DecompressBounded(stored []byte, limit int64) ([]byte, err
 		return stored, nil
 	case "bzip2":
 		return readAtMost(bzip2.NewReader(bytes.NewReader(stored)), len(stored), limit)
+	case "xz":
+		reader, err := wrapping.NewXZReader(bytes.NewReader(stored))
+		if err != nil {
+			return nil, err
+		}
+		return readAtMost(reader, len(stored), limit)
 	}
 	reader, ok := c.readers.Get().(io.Reader)
 	if !ok {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/calendar"
+	"github.com/rugo/rugo/internal/metadata"
 )
 
 const syncBytes = 16
@@ -29,24 +31,28 @@ type file struct {
 	columns    []*shape
 	// plan raises the stored columns to those that the file was written from.
 	plan *lower.Plan
+	// calendar is set if Spark has counted early dates by the Julian one.
+	calendar *calendar.Hybrid
 }
 
 // Open implements [core.Format].
 func (format Format) Open(_ context.Context, src core.Source, config core.OpenConfig) (core.File, error) {
-	if _, err := format.Describe().ReadOptions.Resolve(config.Options); err != nil {
+	options, err := format.Describe().ReadOptions.Resolve(config.Options)
+	if err != nil {
 		return nil, err
 	}
 	f := &file{src: src, env: config.Env.WithDefaults()}
-	metadata, err := f.readHeader()
+	entries, err := f.readHeader()
 	if err == nil {
-		err = f.readSchema(metadata)
+		err = f.readSchema(entries)
 	}
 	if err == nil {
-		f.codec, err = newCodec(metadata["avro.codec"], f.env.Pool.Threads())
+		f.codec, err = newCodec(entries["avro.codec"], f.env.Pool.Threads())
 	}
 	if err != nil {
 		return nil, core.InFile(src.Name(), err)
 	}
+	f.calendar, _ = calendar.Of(metadata.SparkOf(entries, false), options)
 	return f, nil
 }
 
@@ -62,16 +68,16 @@ func (f *file) readHeader() (_ map[string]string, err error) {
 		if string(c.take(int64(len(magic)))) != magic {
 			return nil, errors.New("not an Avro container file")
 		}
-		metadata := map[string]string{}
+		entries := map[string]string{}
 		for count := c.items(); count > 0; count = c.items() {
 			for ; count > 0 && c.err == nil; count-- {
 				key := string(c.bytes())
-				metadata[key] = string(c.bytes())
+				entries[key] = string(c.bytes())
 			}
 		}
 		f.sync = string(c.take(syncBytes))
 		if f.firstBlock = int64(c.at); c.err == nil {
-			return metadata, nil
+			return entries, nil
 		}
 		if size >= min(f.size, 256<<20) {
 			return nil, fmt.Errorf("the header is damaged or cut short: %w", io.ErrUnexpectedEOF)
@@ -79,11 +85,11 @@ func (f *file) readHeader() (_ map[string]string, err error) {
 	}
 }
 
-func (f *file) readSchema(metadata map[string]string) error {
-	if f.restore(metadata) {
+func (f *file) readSchema(entries map[string]string) error {
+	if f.restore(entries) {
 		return nil
 	}
-	schema, err := avro.Parse(metadata["avro.schema"], avro.WithLaxNames(nil))
+	schema, err := avro.Parse(withoutHints(entries["avro.schema"]), avro.WithLaxNames(nil))
 	if err != nil {
 		return fmt.Errorf("the schema is not valid: %w", err)
 	}
@@ -96,8 +102,8 @@ func (f *file) readSchema(metadata map[string]string) error {
 
 // restore takes names and types from the original schema, if that is still what
 // the Avro schema was made from: other tools copy metadata that they do not know.
-func (f *file) restore(metadata map[string]string) bool {
-	encoded, err := base64.StdEncoding.DecodeString(metadata[originalKey])
+func (f *file) restore(entries map[string]string) bool {
+	encoded, err := base64.StdEncoding.DecodeString(entries[originalKey])
 	if err != nil {
 		return false
 	}
@@ -109,7 +115,7 @@ func (f *file) restore(metadata map[string]string) bool {
 		return false
 	}
 	f.columns, err = columnsFromArrow(f.plan.Schema())
-	return err == nil && new(schemaWriter).write(f.columns) == metadata["avro.schema"]
+	return err == nil && new(schemaWriter).write(f.columns) == entries["avro.schema"]
 }
 
 func (f *file) Schema(context.Context) (*arrow.Schema, error) { return f.plan.Original(), nil }

@@ -1,12 +1,15 @@
 // Package avro reads and writes Avro object container files.
 //
-// twmb/avro parses schemas and writes containers. Values go straight between a
-// block's bytes and Arrow columns. Blocks are found here when reading, since the
-// library's reader yields only decoded Go values, one after another, and so could
-// neither skip a column, count rows from the heads of blocks, nor share out work.
+// twmb/avro parses schemas and supplies codecs. Values go straight between a block's
+// bytes and Arrow columns. Containers are framed here, since the library's reader could
+// neither skip a column, count rows from the heads of blocks, nor share out work, and
+// its writer has no room for the metadata of a wide table.
 package avro
 
-import "github.com/rugo/rugo/core"
+import (
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/calendar"
+)
 
 const (
 	magic = "Obj\x01"
@@ -20,16 +23,17 @@ type Format struct{}
 // Describe implements [core.Format].
 func (Format) Describe() core.Descriptor {
 	return core.Descriptor{
-		Name:       "avro",
-		Summary:    "Apache Avro object container files",
-		Extensions: []string{".avro"},
-		Magic:      []core.Magic{{Bytes: []byte(magic)}},
-		Reads:      true,
-		Writes:     true,
-		Types:      heldTypes(),
+		Name:        "avro",
+		Summary:     "Apache Avro object container files",
+		Extensions:  []string{".avro"},
+		Magic:       []core.Magic{{Bytes: []byte(magic)}},
+		Reads:       true,
+		Writes:      true,
+		Types:       heldTypes(),
+		ReadOptions: core.OptionSet{calendar.ZoneOption()},
 		WriteOptions: core.OptionSet{{
 			Name: "compression", Kind: core.StringOption, Help: "how to compress each block",
-			Default: "deflate", Choices: []string{"deflate", "snappy", "zstd", "none"},
+			Default: "deflate", Choices: []string{"deflate", "snappy", "zstd", "xz", "none"},
 		}},
 	}
 }

@@ -144,6 +144,11 @@ func (r *reader) decodeBatch(u *run) error {
 	data := make([]arrow.ArrayData, len(r.picks))
 	for i, pick := range r.picks {
 		data[i] = builders[pick].finish()
+		if err == nil && r.calendar != nil {
+			if err = r.calendar.Rebase(data[i]); err != nil {
+				err = &core.DataError{Column: r.columns[pick].Name, Err: err}
+			}
+		}
 	}
 	if err != nil || rows == 0 {
 		column.ReleaseAll(data)

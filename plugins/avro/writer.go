@@ -1,16 +1,15 @@
 package avro
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/lower"
@@ -35,31 +34,29 @@ func (format Format) Create(_ context.Context, sink io.Writer, schema *arrow.Sch
 	if w.columns, err = columnsFromArrow(plan.Schema()); err != nil {
 		return nil, err
 	}
-	compressor, err := newCodec(options.String("compression"), env.Pool.Threads())
-	if err != nil {
+	if w.codec, err = newCodec(options.String("compression"), env.Pool.Threads()); err != nil {
 		return nil, err
 	}
-	if err := w.makeHeader(schema, compressor, env); err != nil {
+	if err := w.makeHeader(schema, env); err != nil {
 		return nil, err
 	}
 	return pieces.NewWriter(env, plan, w), nil
 }
 
-// blockWriter gives each batch a container of its own, so that they compress in
-// parallel. All share one header and sync marker, and their blocks make one file.
+// blockWriter makes blocks of each batch, so that they compress in parallel.
 type blockWriter struct {
 	sink    io.Writer
 	columns []*shape
-	schema  *avro.Schema
-	options []ocf.WriterOpt
+	codec   codec
+	sync    []byte
 	// header waits for the first block or the end: alone, it is a whole file.
 	header []byte
 }
 
-func (w *blockWriter) makeHeader(original *arrow.Schema, compressor codec, env core.Env) (err error) {
+func (w *blockWriter) makeHeader(original *arrow.Schema, env core.Env) error {
 	var names schemaWriter
 	text := names.write(w.columns)
-	if w.schema, err = avro.Parse(text); err != nil {
+	if _, err := avro.Parse(text); err != nil {
 		return core.Unsupported("Avro cannot hold this schema: %v", err)
 	}
 	encoded, err := lower.EncodeSchema(original)
@@ -73,14 +70,18 @@ func (w *blockWriter) makeHeader(original *arrow.Schema, compressor codec, env c
 	}
 	// A marker that is not random makes the same table give the same file.
 	digest := sha256.Sum256(encoded)
-	w.options = []ocf.WriterOpt{
-		ocf.WithSchema(text), ocf.WithCodec(ocf.NopCloser(compressor)), ocf.WithBlockBytes(blockBytes), ocf.WithSyncMarker([syncBytes]byte(digest[:])),
-		ocf.WithMetadata(map[string][]byte{originalKey: base64.StdEncoding.AppendEncode(nil, encoded)}),
+	w.sync = digest[:syncBytes]
+	entries := [][2]string{{"avro.schema", text}, {"avro.codec", w.codec.Name()}, {originalKey, base64.StdEncoding.EncodeToString(encoded)}}
+	w.header = binary.AppendVarint([]byte(magic), int64(len(entries)))
+	for _, entry := range entries {
+		w.header = appendSized(appendSized(w.header, []byte(entry[0])), []byte(entry[1]))
 	}
-	var header bytes.Buffer
-	_, err = ocf.NewWriter(&header, w.schema, w.options...)
-	w.header = header.Bytes()
-	return err
+	w.header = append(append(w.header, 0), w.sync...)
+	return nil
+}
+
+func appendSized(dst, content []byte) []byte {
+	return append(binary.AppendVarint(dst, int64(len(content))), content...)
 }
 
 // Encode returns whole blocks.
@@ -90,33 +91,30 @@ func (w *blockWriter) Encode(batch arrow.RecordBatch, _ int64) ([]byte, error) {
 	for i, s := range w.columns {
 		columns[i] = faults[i].appenderOf(s, batch.Column(i).Data())
 	}
-	var blocks bytes.Buffer
-	container, err := ocf.NewWriter(&blocks, w.schema, w.options...)
-	if err != nil {
-		return nil, err
-	}
-	blocks.Reset()
-
-	var record []byte
-	for row := range int(batch.NumRows()) {
-		record = record[:0]
+	var blocks, records []byte
+	for row, first, rows := 0, 0, int(batch.NumRows()); row < rows; row++ {
 		for _, column := range columns {
-			record = column(record, row)
+			records = column(records, row)
 		}
-		if len(record) > maxBlockBytes-blockBytes {
+		if len(records) > maxBlockBytes {
 			return nil, errTooLarge
 		}
-		if _, err := container.Write(record); err != nil {
+		if len(records) < blockBytes && row < rows-1 {
+			continue
+		}
+		stored, err := w.codec.Compress(records)
+		if err != nil {
 			return nil, err
 		}
+		blocks = append(appendSized(binary.AppendVarint(blocks, int64(row+1-first)), stored), w.sync...)
+		records, first = records[:0], row+1
 	}
 	for i, f := range faults {
 		if f.err != nil {
 			return nil, &core.DataError{Column: w.columns[i].Name, Err: f.err}
 		}
 	}
-	err = container.Close()
-	return blocks.Bytes(), err
+	return blocks, nil
 }
 
 func (w *blockWriter) Emit(blocks []byte) error {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"unicode"
 
 	"github.com/xuri/excelize/v2"
 
@@ -39,8 +40,11 @@ type rowReader struct {
 	isStale bool
 
 	inData bool
-	last   int64
-	raw    []byte
+	// last is the number of the last row, and lastFilled of the last that held something.
+	last, lastFilled int64
+	// repeats says that the row's own number is no new one, so that its cells' names count.
+	repeats bool
+	raw     []byte
 	// These are the first rows with a formula whose value was never saved, with one
 	// whose zero may be a placeholder, and with a date format on what is no date.
 	uncomputed, doubtful, undated int64
@@ -89,15 +93,19 @@ func (r *rowReader) readRow(into *row) {
 			number = int64(wholeNumber(value))
 		}
 	}
-	if number <= r.last || number > excelize.TotalRows {
-		r.fail(errors.New("the rows are out of order, or past the end of a sheet"))
-		return
-	}
-	r.last, into.number = number, number
+	above := r.last
+	r.last, r.repeats = number, number <= above
 	for column, empty := -1, r.closes; !empty && r.inside("row"); {
 		if r.is("c") && r.opens {
 			column = r.readCell(into, column)
 		}
+	}
+	if len(into.cells) == 0 {
+		r.last = max(r.last, above)
+	} else if r.last < max(1, r.lastFilled) || r.last > excelize.TotalRows {
+		r.fail(errors.New("the rows are out of order, or past the end of a sheet"))
+	} else {
+		into.number, r.lastFilled = r.last, r.last
 	}
 }
 
@@ -126,6 +134,11 @@ func columnOf(reference []byte) (column int) {
 	return column - 1
 }
 
+// rowOf is the number in a reference such as AB12, or negative.
+func rowOf(reference []byte) int64 {
+	return int64(wholeNumber(bytes.TrimLeftFunc(reference, unicode.IsLetter)))
+}
+
 // readCell returns the column of the cell, which is after the given one.
 func (r *rowReader) readCell(into *row, after int) int {
 	c := cell{column: after + 1}
@@ -133,7 +146,9 @@ func (r *rowReader) readCell(into *row, after int) int {
 	for name, value := r.attribute(); len(name) > 0; name, value = r.attribute() {
 		switch string(name) {
 		case "r":
-			c.column = columnOf(value)
+			if c.column = columnOf(value); r.repeats {
+				r.last = rowOf(value)
+			}
 		case "s":
 			style = wholeNumber(value)
 		case "t":
@@ -208,13 +223,18 @@ func (r *rowReader) appendValue(dst []byte, kind string, style int) []byte {
 			return strconv.AppendBool(dst, truth)
 		}
 	case "n":
-		m := plainNumber
-		if style >= 0 && style < len(r.styles) {
-			m = r.styles[style]
-		}
-		return r.appendNumber(dst, m)
+		return r.appendNumber(dst, r.meaningOf(style))
+	case "d":
+		return r.appendISO(dst, r.meaningOf(style))
 	}
 	return append(dst, r.raw...)
+}
+
+func (r *rowReader) meaningOf(style int) meaning {
+	if style >= 0 && style < len(r.styles) {
+		return r.styles[style]
+	}
+	return plainNumber
 }
 
 // appendNumber spells a number as Excel shows it in full: 19.99, where the file
@@ -225,8 +245,12 @@ func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
 		return append(dst, r.raw...)
 	}
 	value, _ := n.Float64(r.raw)
+	return r.appendSerial(dst, value, m)
+}
+
+func (r *rowReader) appendSerial(dst []byte, value float64, m meaning) []byte {
 	if m != plainNumber {
-		if dst, ok = appendMoment(dst, value, m, r.is1904); ok {
+		if dst, ok := appendMoment(dst, value, m, r.is1904); ok {
 			return dst
 		}
 		r.undated = cmp.Or(r.undated, r.last)

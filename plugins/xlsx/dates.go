@@ -2,10 +2,10 @@ package xlsx
 
 import (
 	"math"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
-
-	"github.com/xuri/nfp"
 )
 
 // meaning is what a cell's format says of its number.
@@ -27,7 +27,7 @@ func (w *workbook) readStyles() ([]meaning, error) {
 		Formats []numbered `xml:"numFmts>numFmt"`
 		Cells   []numbered `xml:"cellXfs>xf"`
 	}
-	if w.styles == "" {
+	if !w.has(w.styles) {
 		return nil, nil
 	}
 	if err := w.decode(w.styles, &styles); err != nil {
@@ -61,23 +61,43 @@ func builtInMeaning(id int) meaning {
 	return plainNumber
 }
 
+// These match the parts of a format code, in lower case.
+var (
+	// literals are shown as they stand, or choose a colour, a locale or a padding.
+	literals = compiled(`"[^"]*"?|[\\_*!].|\[[^\]]*\]`)
+	elapsed  = compiled(`\[(h+|m+|s+)\]`)
+	// secondsFraction has the only digit places that a date or time may have.
+	secondsFraction = compiled(`s[.,]0+`)
+	digitPlaces     = compiled(`[0#?@]|general|standard|g/`)
+	halfOfDay       = compiled(`am/pm|a/p|上午/下午`)
+)
+
+func compiled(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// meaningOf reads the section of a format code that is for positive numbers. Letters
+// beside digit places, as in 0.0 kg, are a unit that its writer did not quote.
 func meaningOf(code string) (m meaning) {
-	parser := nfp.NumberFormatParser()
-	sections := parser.Parse(code)
-	if len(sections) == 0 {
+	code = literals().ReplaceAllStringFunc(strings.ToLower(code), func(literal string) string {
+		if literal[0] == '[' && elapsed().MatchString(literal) {
+			return "#" // a length of time, in days
+		}
+		return ""
+	})
+	code, _, _ = strings.Cut(code, ";")
+	code = secondsFraction().ReplaceAllString(code, "s")
+	if digitPlaces().MatchString(code) {
 		return plainNumber
 	}
-	for _, token := range sections[0].Items {
-		switch letters := strings.ToLower(token.TValue); {
-		case token.TType == nfp.TokenTypeElapsedDateTimes:
-			return plainNumber // a length of time, in days
-		case token.TType != nfp.TokenTypeDateTimes:
-		case strings.ContainsAny(letters, "hs/"):
-			m |= showsTime
-		case letters != "m" && letters != "mm" || len(sections[0].Items) == 1:
-			// Alone among other letters, m may be minutes or a month, and they decide.
-			m |= showsDate
-		}
+	code = halfOfDay().ReplaceAllString(code, "h")
+	if strings.ContainsAny(code, "hs") {
+		m |= showsTime
+	}
+	// One or two m are minutes beside hours or seconds, and else a month.
+	isMonth := strings.Contains(code, "mmm") || strings.Contains(code, "m") && m == plainNumber
+	if isMonth || strings.ContainsAny(code, "yde") || strings.Contains(code, "aaa") || strings.Contains(code, "bb") {
+		m |= showsDate
 	}
 	return m
 }

@@ -10,21 +10,21 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/plugins/internal/untyped"
 )
 
-// file is a workbook, seen as the table on one of its sheets.
+// file is a workbook, seen as the one table that some of its sheets hold.
 type file struct {
 	*untyped.Table
 	book    *workbook
-	sheet   sheet
+	sheets  []sheet
 	options core.Options
-	// margin is the most empty columns that a pass may leave out on the left.
-	margin int
+	mode    infer.HeaderMode
+	// flush marks the sheets that have turned out to have a value left of their first rows.
+	flush map[string]bool
 
 	// These are read for the first pass.
 	styles  []meaning
@@ -34,54 +34,70 @@ type file struct {
 // Open implements [core.Format].
 func (format Format) Open(_ context.Context, src core.Source, config core.OpenConfig) (core.File, error) {
 	options, err := format.Describe().ReadOptions.Resolve(config.Options)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case options.Int("skip") < 0:
-		return nil, &core.OptionError{Name: "skip", Err: errors.New("it cannot be negative")}
-	case options.Bool("header") && options.Bool("no-header"):
-		return nil, &core.OptionError{Name: "no-header", Err: errors.New("it contradicts --header")}
 	}
-	f := &file{options: options, margin: excelize.MaxColumns}
+	f := &file{options: options, flush: map[string]bool{}}
+	if f.mode, err = infer.HeaderModeOf(options); err != nil {
+		return nil, err
+	}
 	if f.book, err = openWorkbook(src); err != nil {
 		return nil, core.InFile(src.Name(), err)
 	}
-	if f.sheet, err = f.book.findSheet(options.String("sheet")); err != nil {
+	if f.sheets, err = f.book.findSheets(options["sheet"]); err != nil {
 		return nil, &core.OptionError{Name: "sheet", Err: err}
 	}
 	env := config.Env.WithDefaults()
-	f.Table = &untyped.Table{
-		Source: f, Name: src.Name(), Env: env, Stated: config.Stated,
-		Rules: untyped.Rules(options, env.Allocator), Dialect: []core.Finding{{Name: "sheet", Value: f.sheet.name}},
+	f.Table = &untyped.Table{Source: f, Name: src.Name(), Env: env, Stated: config.Stated, Rules: untyped.Rules(options, env.Allocator)}
+	for _, s := range f.sheets {
+		f.Dialect = append(f.Dialect, core.Finding{Name: "sheet", Value: s.name})
 	}
 	f.Rules.Decimal = '.'
 	return f, nil
 }
 
-// findSheet takes a name, else a number, and for "" the first sheet on show.
-func (w *workbook) findSheet(wanted string) (sheet, error) {
-	index := slices.IndexFunc(w.sheets, func(s sheet) bool { return strings.EqualFold(s.name, wanted) || wanted == "" && !s.hidden })
-	if index >= 0 || wanted == "" {
-		return w.sheets[max(0, index)], nil
+// findSheets gives the first sheet on show if none is wanted.
+func (w *workbook) findSheets(wanted []string) (found []sheet, err error) {
+	visible := slices.DeleteFunc(slices.Clone(w.sheets), func(s sheet) bool { return s.hidden })
+	if len(visible) == 0 {
+		visible = w.sheets
 	}
-	if number, err := strconv.Atoi(wanted); err == nil && number >= 1 && number <= len(w.sheets) {
-		return w.sheets[number-1], nil
+	for _, name := range wanted {
+		more := visible
+		if name != "*" {
+			if more, err = w.findSheet(name); err != nil {
+				return nil, err
+			}
+		}
+		for _, s := range more {
+			if slices.Contains(found, s) {
+				return nil, fmt.Errorf("the sheet %q is named twice", s.name)
+			}
+			found = append(found, s)
+		}
 	}
-	var names []string
-	for _, s := range w.sheets {
-		names = append(names, s.name)
+	if found == nil {
+		return visible[:1], nil
 	}
-	return sheet{}, fmt.Errorf("the workbook has no sheet %q%s", wanted, cmp.Or(core.DidYouMean(wanted, names), "; `rugo sheets` lists them"))
+	return found, nil
 }
 
-func (f *file) headerMode() infer.HeaderMode {
-	switch {
-	case f.options.Bool("header"):
-		return infer.HasHeader
-	case f.options.Bool("no-header"):
-		return infer.NoHeader
+// findSheet takes a name, else a number. It finds none for "".
+func (w *workbook) findSheet(wanted string) ([]sheet, error) {
+	var names []string
+	for i, s := range w.sheets {
+		if strings.EqualFold(s.name, wanted) {
+			return w.sheets[i : i+1], nil
+		}
+		names = append(names, s.name)
 	}
-	return infer.GuessHeader
+	if number, err := strconv.Atoi(wanted); err == nil && number >= 1 && number <= len(w.sheets) {
+		return w.sheets[number-1 : number], nil
+	}
+	if wanted == "" {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the workbook has no sheet %q%s", wanted, cmp.Or(core.DidYouMean(wanted, names), "; `rugo sheets` lists them"))
 }
 
 // Begin implements [untyped.Source].
@@ -89,16 +105,8 @@ func (f *file) Begin(ctx context.Context, columns []int, limit int64) (untyped.P
 	if err := f.prepare(ctx); err != nil {
 		return nil, core.InFile(f.Name, err)
 	}
-	part, err := f.book.open(f.sheet.part)
-	if err != nil {
-		return nil, core.InFile(f.Name, err)
-	}
-	part = readAhead(part)
-	p := &pass{
-		file: f, part: part, picks: columns, wanted: cmp.Or(limit, -1), margin: f.margin, spare: [1]*row{{}},
-		rows: &rowReader{scanner: scanner{source: part}, strings: f.strings, styles: f.styles, is1904: f.book.is1904, isStale: f.book.isStale},
-	}
-	if err := p.findHeader(); err != nil {
+	p := &pass{file: f, left: f.sheets, picks: columns, wanted: cmp.Or(limit, -1)}
+	if err := p.nextSheet(); err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -116,7 +124,7 @@ func (f *file) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if len(f.book.sheets) > 1 && !f.options.Has("sheet") {
-		f.Env.Note(core.Note{Path: f.Name, Message: fmt.Sprintf("read the sheet %q, one of %d; --sheet chooses another", f.sheet.name, len(f.book.sheets))})
+		f.Env.Note(core.Note{Path: f.Name, Message: fmt.Sprintf("read the sheet %q, one of %d; --sheet chooses others", f.sheets[0].name, len(f.book.sheets))})
 	}
 	return nil
 }
@@ -129,7 +137,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		if head.Close(); head.(*pass).margin > 0 {
+		if head.Close(); len(f.sheets) > 1 || head.(*pass).table.margin > 0 {
 			if _, err := f.Evidence(ctx); err != nil {
 				return nil, err
 			}

@@ -1,4 +1,4 @@
-// Package xlsx reads and writes one sheet of an Excel workbook.
+// Package xlsx reads the sheets of an Excel workbook, and writes one.
 //
 // excelize makes the frame of a new workbook. The cells are streamed here, since
 // neither of its streaming interfaces keeps every value. Its row iterator gives
@@ -16,22 +16,23 @@ type Format struct{}
 func (Format) Describe() core.Descriptor {
 	return core.Descriptor{
 		Name:       "xlsx",
-		Summary:    "Excel workbooks, a sheet at a time",
+		Summary:    "Excel workbooks",
 		Extensions: []string{".xlsx"},
 		Magic:      []core.Magic{{Bytes: []byte("PK\x03\x04")}},
 		Reads:      true,
 		Writes:     true,
 		Infers:     true,
 		ReadOptions: core.OptionSet{
-			{Name: "sheet", Kind: core.StringOption, Help: "the sheet to read, by name or by number from 1"},
+			{Name: "sheet", Kind: core.ListOption, Help: "a sheet to read, by name or by number from 1, or * for all that are visible (repeatable)"},
 			{Name: "skip", Kind: core.IntOption, Help: "rows to skip above the table"},
+			{Name: "skip-footer", Kind: core.IntOption, Help: "how many rows that are not blank come after the table"},
 			{Name: "header", Kind: core.BoolOption, Help: "the first row names the columns"},
 			{Name: "no-header", Kind: core.BoolOption, Help: "the first row is data"},
 			{Name: "null", Kind: core.ListOption, Help: "a word that stands for null, in place of the usual ones"},
 			{Name: "date-order", Kind: core.StringOption, Help: "how --type reads dates held as text", Choices: []string{"dmy", "mdy"}},
 		},
 		WriteOptions: core.OptionSet{
-			{Name: "sheet", Kind: core.StringOption, Help: "the name of the new sheet", Default: "Sheet1"},
+			{Name: "sheet", Kind: core.ListOption, Help: "the name of the new sheet", Default: "Sheet1"},
 		},
 		Views: []core.View{{Name: "sheets", Summary: "List the sheets of a workbook"}},
 	}

@@ -68,7 +68,7 @@ func read(t *testing.T, content []byte, options ...string) string {
 	t.Helper()
 	config := core.OpenConfig{Options: core.Options{}}
 	for i := 0; i < len(options); i += 2 {
-		config.Options[options[i]] = options[i+1 : i+2]
+		config.Options[options[i]] = append(config.Options[options[i]], options[i+1])
 	}
 	return test.Read(t, Format{}, content, config)
 }
@@ -95,13 +95,13 @@ func TestTables(t *testing.T) {
 				sample, line 1: skipped 1 title line above the header on line 3; --skip says where the table starts`,
 		},
 		"a mixed column": {
-			rows: []cells{{"a", "b"}, {19.99, 1}, {2, "N/A"}, {3, 3}, {"total", 4}},
+			rows: []cells{{"a", "b"}, {19.99, 1}, {2, "N/A"}, {3, 3}, {"many", 4}},
 			want: `a: varchar, b: int64
 				["19.99",1]
 				["2",null]
 				["3",3]
-				["total",4]
-				sample, line 5, column "a": read as text because of "total" among values of another type; --null names a word for null, and --type states a type`,
+				["many",4]
+				sample, line 5, column "a": read as text because of "many" among values of another type; --null names a word for null, and --type states a type`,
 		},
 		"a word for null": {
 			rows: []cells{{"a"}, {day}, {"?"}}, options: []string{"null", "?"},
@@ -224,6 +224,19 @@ func TestDates(t *testing.T) {
 		{3, `[Red]0.0\h;0`, `3`, false},
 		{3, `0.00E+00`, `3`, false},
 		{3, `General`, `3`, false},
+		// ECMA-376 part 1, 18.8.31: 0, # and ? are digit places, whatever stands beside them.
+		{1234.5, `R$ #,##0.00`, `1234.5`, false},
+		{1234.5, `#,##0.00 kr`, `1234.5`, false},
+		{1234.5, `#,##0.00 EUR`, `1234.5`, false},
+		{1234.5, `0.0 kg`, `1234.5`, false},
+		{1234.5, `G/標準`, `1234.5`, false},
+		{1234.5, `General days`, `1234.5`, false},
+		{1234.5, `# ?/? hrs`, `1234.5`, false},
+		{1234.5, `_-* #,##0.00\ [$€-407]_-;"a;y"`, `1234.5`, false},
+		{45322, `m"月"`, `"2024-01-31"`, false},
+		{45322, `[$-411]ggge"年"m"月"d"日"`, `"2024-01-31"`, false},
+		{45322, `[$-F800]dddd\,\ mmmm\ dd\,\ yyyy;@`, `"2024-01-31"`, false},
+		{0.5, `mm:ss.000`, `"12:00:00"`, false},
 	} {
 		if got := read(t, formatted(t, c.serial, c.format, c.is1904)); !strings.HasSuffix(got, "\n["+c.want+"]\n") {
 			t.Errorf("%v as %s: got %s, want %s", c.serial, c.format, got, c.want)
@@ -237,7 +250,7 @@ func TestSheets(t *testing.T) {
 		file.SetActiveSheet(index)
 		return errors.Join(err, file.SetCellValue("Sales", "A1", "sold"), file.SetSheetVisible("Sheet1", false))
 	})
-	test.Equal(t, read(t, content), "sold: varchar\n"+`sample: read the sheet "Sales", one of 2; --sheet chooses another`)
+	test.Equal(t, read(t, content), "sold: varchar\n"+`sample: read the sheet "Sales", one of 2; --sheet chooses others`)
 	test.Equal(t, read(t, content, "sheet", "sales"), "sold: varchar")
 	test.Equal(t, read(t, content, "sheet", "1"), "secret: varchar")
 	_, err := Format{}.Open(t.Context(), source.Bytes("a", content), core.OpenConfig{Options: core.Options{"sheet": {"Sale"}}})
@@ -285,7 +298,7 @@ func TestRefusesBadFiles(t *testing.T) {
 		"a zip archive, but":   zipOf(t, "table.csv", "a,b\n"),
 		".xlsb":                zipOf(t, "_rels/.rels", `<R><Relationship Type="x/officeDocument" Target="xl/workbook.bin"/></R>`),
 		"ends inside":          withSheet(t, "<worksheet><sheetData><row><c><v>1</v></c></row>"),
-		"rows are out of":      withRows(t, `<row r="2"/><row r="1"/>`),
+		"rows are out of":      withRows(t, `<row r="2"><c><v>1</v></c></row><row r="1"><c><v>1</v></c></row>`),
 		"cells are out of":     withRows(t, `<row><c r="ZZZZZZZZZZZZZZZZ1"/></row>`),
 		"not among":            withRows(t, `<row><c t="s"><v>1</v></c></row>`),
 		"unknown reference":    withRows(t, `<row><c t="str"><v>&own;</v></c></row>`),

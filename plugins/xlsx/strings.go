@@ -23,7 +23,7 @@ type sharedStrings struct {
 
 func (w *workbook) readSharedStrings(ctx context.Context, env core.Env) (*sharedStrings, error) {
 	table := &sharedStrings{bounds: []int64{0}}
-	if w.sharedStrings == "" {
+	if !w.has(w.sharedStrings) {
 		return table, nil
 	}
 	part, err := w.open(w.sharedStrings)

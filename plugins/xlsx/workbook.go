@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/zip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/rugo/rugo/core"
 )
@@ -18,7 +21,7 @@ type workbook struct {
 	// parts are keyed in lower case, as their names are compared.
 	parts  map[string]*zip.File
 	sheets []sheet
-	// styles and sharedStrings name parts, or are empty.
+	// styles and sharedStrings name parts, which may be missing.
 	styles, sharedStrings string
 	is1904                bool
 	// isStale says that the program that wrote the formulas left them for another to compute.
@@ -84,7 +87,7 @@ func (w *workbook) readSheets(main string) error {
 		return err
 	}
 	w.is1904, w.isStale = book.Properties.Is1904, book.Calculation.OnLoad
-	w.styles, w.sharedStrings = related.ofType("styles"), related.ofType("sharedStrings")
+	w.styles, w.sharedStrings = w.findPart(related, "styles", main), w.findPart(related, "sharedStrings", main)
 	for _, one := range book.Sheets {
 		// The others are charts and dialogs.
 		if link := related[one.ID]; path.Base(link.Type) == "worksheet" {
@@ -96,6 +99,21 @@ func (w *workbook) readSheets(main string) error {
 		return errors.New("not a workbook with a sheet of cells")
 	}
 	return nil
+}
+
+// findPart looks in the usual place for a part whose link is missing, or leads nowhere.
+func (w *workbook) findPart(related relationships, kind, main string) string {
+	if linked := related.ofType(kind); w.has(linked) {
+		return linked
+	}
+	return path.Join(path.Dir(main), kind+".xml")
+}
+
+func (w *workbook) has(name string) bool { return w.parts[strings.ToLower(name)] != nil }
+
+func relationshipsOf(part string) string {
+	dir, name := path.Split(part)
+	return dir + "_rels/" + name + ".rels"
 }
 
 type relationship struct {
@@ -119,8 +137,8 @@ func (r relationships) ofType(kind string) string {
 // relationships returns those of a part, or of the package for "".
 func (w *workbook) relationships(part string) (relationships, error) {
 	var list struct{ Relationship []relationship }
-	dir, name := path.Split(part)
-	if err := w.decode(dir+"_rels/"+name+".rels", &list); err != nil {
+	dir, _ := path.Split(part)
+	if err := w.decode(relationshipsOf(part), &list); err != nil {
 		return nil, err
 	}
 	related := relationships{}
@@ -134,12 +152,20 @@ func (w *workbook) relationships(part string) (relationships, error) {
 	return related, nil
 }
 
+// open gives UTF-8. XML in UTF-16 has a byte order mark.
 func (w *workbook) open(name string) (io.ReadCloser, error) {
 	part := w.parts[strings.ToLower(name)]
 	if part == nil {
 		return nil, fmt.Errorf("not a whole xlsx workbook: it has no part %q", name)
 	}
-	return part.Open()
+	stored, err := part.Open()
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{transform.NewReader(stored, unicode.BOMOverride(transform.Nop)), stored}, nil
 }
 
 func (w *workbook) decode(name string, into any) error {
@@ -153,7 +179,9 @@ func (w *workbook) decode(name string, into any) error {
 		err = fmt.Errorf("its size is %w", core.ErrLimit)
 	}
 	if err == nil {
-		err = xml.Unmarshal(content, into)
+		decoder := xml.NewDecoder(bytes.NewReader(content))
+		decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+		err = decoder.Decode(into)
 	}
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF

@@ -1,24 +1,23 @@
-"""Check Hive folders in both directions against DuckDB and pyarrow, and rugo's SQL against DuckDB.
+"""Check what engines trust besides the values: Hive folders, Delta logs, bounds, and rugo's SQL.
 
-usage: partitions.py RUGO
+usage: engines.py RUGO
 """
 
 import bz2
 import datetime
 import decimal
 import json
-import subprocess
 import sys
-import tempfile
 import uuid
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+import deltalake
 import duckdb
+import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
+from checks import Check, Rows, expect, read_with_rugo, refusal, rugo, run
 
 KEYS = ["a/b", "..", "", None, "a=b", "100%", "%41", "with space", "東京", "NULL", "a+b", "back\\slash"]
 TABLE = pa.table({
@@ -28,19 +27,9 @@ TABLE = pa.table({
     "year": [2023] * len(KEYS) + [2024] * len(KEYS),
 })
 
-Rows = list[dict[str, Any]]
-
-
-def rugo(*args: str | Path) -> str:
-    return subprocess.run([sys.argv[1], *args], check=True, stdout=subprocess.PIPE, text=True).stdout
-
 
 def expect_table(rows: Rows) -> None:
     assert sorted(rows, key=lambda row: row["id"]) == TABLE.to_pylist(), rows
-
-
-def read_with_rugo(folder: Path) -> Rows:
-    return [json.loads(line) for line in rugo("cat", "--json", folder).splitlines()]
 
 
 def split_with_rugo(folder: Path) -> Path:
@@ -93,28 +82,63 @@ def duckdb_accepts_our_create_table(folder: Path) -> None:
     assert db.sql('from "my ""t"""').fetchall() == db.sql(f"from '{path}'").fetchall()
 
 
-CHECKS: list[Callable[[Path], None]] = [
+def a_key_that_looks_hidden_is_read(folder: Path) -> None:
+    rows = [{"id": 1, "_key": "São Paulo"}]
+    pq.write_table(pa.Table.from_pylist(rows), folder / "table.parquet")
+    rugo("split", folder / "table.parquet", "--by", "_key")
+    expect(ds.dataset(folder / "table", partitioning="hive").to_table().to_pylist(), rows)
+    expect(pl.read_parquet(folder / "table", hive_partitioning=True).rows(), [(1, "São Paulo")])
+    expect(duckdb.sql(f"from '{folder}/table/*/*.parquet'").fetchall(), [(1, "São Paulo")])
+
+
+def we_read_null_as_duckdb_does(folder: Path) -> None:
+    for name in ("k=1", "k=NULL"):
+        (folder / name).mkdir()
+        pq.write_table(pa.table({"folder": [name]}), folder / name / "part.parquet")
+    expect(read_with_rugo(folder), duckdb.sql(f"from '{folder}/*/*.parquet' order by 1").to_arrow_table().to_pylist())
+
+
+def a_delta_table_is_refused(folder: Path) -> None:
+    deltalake.write_deltalake(folder, TABLE, partition_by=["year"])
+    deltalake.DeltaTable(folder).delete("id > 2")
+    for path in (folder, folder / "year=2023"):
+        assert "is a Delta table" in refusal("count", path)
+    assert int(rugo("count", folder / "**" / "*.parquet")) > len(deltalake.DeltaTable(folder).to_pyarrow_table())
+
+
+def duckdb_finds_every_nan(folder: Path) -> None:
+    """pyarrow's bounds leave NaN out, and its row group is large enough to be copied undecoded."""
+    table = pa.table({"x": [1.0, float("nan"), 2.0] * 40_000})
+    pq.write_table(table, folder / "theirs.parquet", compression="zstd")
+    rugo("convert", folder / "theirs.parquet", folder / "converted.parquet")
+    rugo("merge", folder / "theirs.parquet", folder / "theirs.parquet", folder / "merged.parquet")
+    for name, want in {"converted": 40_000, "merged": 80_000}.items():
+        for condition in ("x > 100", "x = 'NaN'"):
+            expect(duckdb.sql(f"select count(*) from '{folder / name}.parquet' where {condition}").fetchall(), [(want,)])
+
+
+def local_times_stay_local(folder: Path) -> None:
+    table = pa.table({"at": [datetime.datetime(2024, 1, 31, 12)], "clock": [datetime.time(12)]})
+    pq.write_table(table, folder / "theirs.parquet")
+    rugo("convert", folder / "theirs.parquet", folder / "ours.parquet")
+    expect([str(kind) for kind in duckdb.read_parquet(str(folder / "ours.parquet")).types], ["TIMESTAMP", "TIME"])
+    expect(pq.ParquetFile(folder / "ours.parquet").schema.to_arrow_schema().types, table.schema.types)
+
+
+CHECKS: list[Check] = [
     duckdb_reads_our_folders,
     pyarrow_reads_our_folders,
     we_read_duckdbs_folders,
     we_read_pyarrows_folders,
     we_read_bzip2_of_several_members,
     duckdb_accepts_our_create_table,
+    a_key_that_looks_hidden_is_read,
+    we_read_null_as_duckdb_does,
+    a_delta_table_is_refused,
+    duckdb_finds_every_nan,
+    local_times_stay_local,
 ]
 
 
-def main() -> int:
-    failed = 0
-    for check in CHECKS:
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                check(Path(folder))
-            except (AssertionError, subprocess.CalledProcessError, duckdb.Error, pa.ArrowException) as error:
-                failed += 1
-                print(f"FAIL {check.__name__}: {error}")
-    print(f"{len(CHECKS) - failed} passed, {failed} failed")
-    return int(failed > 0)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run(CHECKS))
