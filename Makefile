@@ -31,9 +31,10 @@ test:
 test-race:
 	go test -race -tags purego -short ./...
 
-# Under Debian's qemu-user-static, which also runs the programs that the tests start.
+# With Debian's qemu-user-static. Two packages' tests start their own program again, which
+# the kernel cannot run, so they are left out.
 test-arm64:
-	GOARCH=arm64 CGO_ENABLED=0 go test -short -exec qemu-aarch64-static ./...
+	GOARCH=arm64 CGO_ENABLED=0 go test -short -exec qemu-aarch64-static $$(go list ./... | grep -v -e '/internal/cli$$' -e '/plugins$$')
 
 cross:
 	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 go vet ./... || exit; done

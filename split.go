@@ -217,6 +217,10 @@ func (s *splitter) begin(ctx context.Context, path string, schema *arrow.Schema)
 		return nil, err
 	}
 	d, err := s.table.job.destination(path)
+	if errors.Is(err, ErrExists) {
+		// It may exist under another spelling, which --overwrite would not mend.
+		err = cmp.Or(s.checkDistinct([]Part{{Path: path}}), err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -108,21 +108,12 @@ func (s *splitter) numberOf(name string) (int, bool) {
 
 // checkNeighbours is the last word before the parts take their names.
 func (s *splitter) checkNeighbours() error {
-	isNew := map[string]bool{}
-	var all []string
-	for _, neighbour := range s.neighbours {
-		all = append(all, filepath.FromSlash(neighbour.Below))
-	}
-	for _, part := range s.parts {
-		below, err := filepath.Rel(s.dir, part.Path)
-		if err != nil {
-			return err
-		}
-		isNew[part.Path] = true
-		all = append(all, below)
-	}
-	if err := output.CheckDistinct(s.dir, all); err != nil || s.how.Append {
+	if err := s.checkDistinct(s.parts); err != nil || s.how.Append {
 		return err
+	}
+	isNew := map[string]bool{}
+	for _, part := range s.parts {
+		isNew[part.Path] = true
 	}
 	for _, neighbour := range s.neighbours {
 		if !isNew[neighbour.Path] {
@@ -130,6 +121,21 @@ func (s *splitter) checkNeighbours() error {
 		}
 	}
 	return nil
+}
+
+func (s *splitter) checkDistinct(parts []Part) error {
+	var all []string
+	for _, neighbour := range s.neighbours {
+		all = append(all, filepath.FromSlash(neighbour.Below))
+	}
+	for _, part := range parts {
+		below, err := filepath.Rel(s.dir, part.Path)
+		if err != nil {
+			return err
+		}
+		all = append(all, below)
+	}
+	return output.CheckDistinct(s.dir, all)
 }
 
 func leftBehind(neighbour dataset.Entry) error {

@@ -16,8 +16,8 @@ func TestFilesOfOtherWriters(t *testing.T) {
 {"id":-3,"name":"007","ratio":-2.5,"paid":false,"day":"1969-12-31","at":"1969-12-31T23:59:59"%s}
 `
 	flat := fmt.Sprintf(plain, "", "", "")
-	rich := fmt.Sprintf(plain, `,"price":19.99,"tags":["a",null],"place":{"x":1,"label":"home"}`,
-		`,"price":null,"tags":null,"place":null`, `,"price":-0.01,"tags":[],"place":{"x":null,"label":""}`)
+	rich := fmt.Sprintf(plain, `,"price":19.99,"tags":["a",null],"place":{"label":"home","x":1}`,
+		`,"price":null,"tags":null,"place":null`, `,"price":-0.01,"tags":[],"place":{"label":"","x":null}`)
 	for name, want := range map[string]string{
 		"pyarrow.parquet": rich, "pyarrow-v2.parquet": rich, "duckdb.parquet": rich, "polars.parquet": rich, "spark.parquet": rich,
 		"fastavro-deflate.avro": rich, "fastavro-xz.avro": rich, "openpyxl.xlsx": flat, "openpyxl-iso.xlsx": flat,

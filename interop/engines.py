@@ -95,7 +95,8 @@ def we_read_null_as_duckdb_does(folder: Path) -> None:
     for name in ("k=1", "k=NULL"):
         (folder / name).mkdir()
         pq.write_table(pa.table({"folder": [name]}), folder / name / "part.parquet")
-    expect(read_with_rugo(folder), duckdb.sql(f"from '{folder}/*/*.parquet' order by 1").to_arrow_table().to_pylist())
+    query = f"select folder, k::int as k from '{folder}/*/*.parquet' order by 1"
+    expect(read_with_rugo(folder), duckdb.sql(query).to_arrow_table().to_pylist())
 
 
 def a_delta_table_is_refused(folder: Path) -> None:

@@ -20,9 +20,9 @@ ROWS: list[tuple[Any, ...]] = [
 # What a workbook cannot hold.
 RICH_NAMES = ["price", "tags", "place"]
 RICH_ROWS: list[tuple[Any, ...]] = [
-    (decimal.Decimal("19.99"), ["a", None], {"x": 1, "label": "home"}),
+    (decimal.Decimal("19.99"), ["a", None], {"label": "home", "x": 1}),
     (None, None, None),
-    (decimal.Decimal("-0.01"), [], {"x": None, "label": ""}),
+    (decimal.Decimal("-0.01"), [], {"label": "", "x": None}),
 ]
 RECORDS = [dict(zip(NAMES + RICH_NAMES, plain + rich, strict=True)) for plain, rich in zip(ROWS, RICH_ROWS, strict=True)]
 
@@ -65,7 +65,7 @@ def write_avro(folder: Path) -> None:
         {"type": "long", "logicalType": "local-timestamp-micros"},
         {"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2},
         {"type": "array", "items": ["null", "string"]},
-        record("Place", {"x": "long", "label": "string"}),
+        record("Place", {"label": "string", "x": "long"}),
     ]
     schema = record("Row", dict(zip(NAMES + RICH_NAMES, kinds, strict=True)))
     for codec in ("deflate", "xz"):
@@ -77,7 +77,7 @@ def write_spark(folder: Path) -> None:
     from spark import session, write
 
     columns = "id long, name string, ratio double, paid boolean, day date, at timestamp_ntz, price decimal(4,2)"
-    table = session().createDataFrame(RECORDS, columns + ", tags array<string>, place struct<x: long, label: string>")
+    table = session().createDataFrame(RECORDS, columns + ", tags array<string>, place struct<label: string, x: long>")
     table.createOrReplaceTempView("sample")
     old = "select date(d) day, timestamp(d || ' 12:00:00') at from values ('0001-01-01'), ('1582-10-04'), ('2024-01-31') as t(d)"
     with tempfile.TemporaryDirectory() as scratch:

@@ -18,8 +18,8 @@ def values(frame: pd.DataFrame) -> dict[str, list[Any]]:
     return {str(name): [None if pd.isna(cell) else cell for cell in frame[name].tolist()] for name in frame}
 
 
-def expect_frame(path: Path, want: pd.DataFrame) -> None:
-    for engine in ("pyarrow", "fastparquet"):
+def expect_frame(path: Path, want: pd.DataFrame, engines: tuple[str, ...] = ("pyarrow", "fastparquet")) -> None:
+    for engine in engines:
         got = pd.read_parquet(path, engine=engine)
         expect((engine, values(got)), (engine, values(want)))
         expect((engine, got.index.tolist()), (engine, want.index.tolist()))
@@ -59,7 +59,8 @@ def a_named_index_goes_with_its_rows(folder: Path) -> None:
     frame = sample(1).set_axis(pd.Index([7, 3, 5], name="id"))
     frame.to_parquet(folder / "theirs.parquet")
     rugo("convert", folder / "theirs.parquet", folder / "ours.parquet", "-c", "big,id", "--where", "id < 7")
-    expect_frame(folder / "ours.parquet", frame[["big"]].iloc[1:])
+    # Under pandas 3, fastparquet misreads such an index in pandas' own file too.
+    expect_frame(folder / "ours.parquet", frame[["big"]].iloc[1:], ("pyarrow",))
 
 
 def a_range_does_not_name_other_rows(folder: Path) -> None:

@@ -20,6 +20,7 @@ KEYS = ["north", "a/b", "..", "with space", "São Paulo", "東京 🙂"]
 def session() -> SparkSession:
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable, LC_ALL="C.UTF-8")
     settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.log.level": "ERROR"}
+    settings["spark.ui.showConsoleProgress"] = "false"
     return SparkSession.builder.master("local[2]").config(map=dict(settings)).getOrCreate()
 
 
@@ -139,7 +140,7 @@ def tasks_run_shards(folder: Path) -> None:
 
     def convert(shard: int) -> None:
         command: list[str | Path] = [program, "convert", "--each", source, converted, "--to", "parquet", "--schema", schema]
-        subprocess.run([*command, "--shard", f"{shard}/{SHARDS}", "--skip-existing", "--threads", "1", "--quiet"], check=True)
+        subprocess.run([*command, "--shard", f"{shard}/{SHARDS}", "--skip-existing", "--threads", "1"], check=True, stdout=subprocess.DEVNULL)
 
     session().sparkContext.parallelize(range(SHARDS), SHARDS).foreach(convert)
     rugo("split", converted, "--by", "key", "--out-dir", lake)
