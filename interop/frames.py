@@ -28,11 +28,13 @@ def expect_frame(path: Path, want: pd.DataFrame, engines: tuple[str, ...] = ("py
 def categories_hold_over_many_row_groups(folder: Path) -> None:
     random = np.random.default_rng(1)
     rows = 1_000_000
-    frame = pd.DataFrame({
-        "word": pd.Categorical(random.choice([f"w{n}" for n in range(300)], rows)),
-        "grade": pd.Categorical(random.choice(["low", "high"], rows), ["low", "unused", "high"], ordered=True),
-        "number": pd.Categorical(random.integers(0, 5, rows)),
-    })
+    frame = pd.DataFrame(
+        {
+            "word": pd.Categorical(random.choice([f"w{n}" for n in range(300)], rows)),
+            "grade": pd.Categorical(random.choice(["low", "high"], rows), ["low", "unused", "high"], ordered=True),
+            "number": pd.Categorical(random.integers(0, 5, rows)),
+        }
+    )
     frame.to_parquet(folder / "theirs.parquet")
     rugo("convert", folder / "theirs.parquet", folder / "ours.parquet")
     expect_frame(folder / "ours.parquet", frame)
@@ -41,11 +43,13 @@ def categories_hold_over_many_row_groups(folder: Path) -> None:
 
 
 def sample(first: int) -> pd.DataFrame:
-    return pd.DataFrame({
-        "big": pd.array([BEYOND_FLOATS, None, first], dtype="Int64"),
-        "kind": pd.Categorical([f"k{first}", "shared", f"k{first}"]),
-        "at": pd.to_datetime(["2024-01-31 12:00", None, "1999-12-31 00:00"]),
-    })
+    return pd.DataFrame(
+        {
+            "big": pd.array([BEYOND_FLOATS, None, first], dtype="Int64"),
+            "kind": pd.Categorical([f"k{first}", "shared", f"k{first}"]),
+            "at": pd.to_datetime(["2024-01-31 12:00", None, "1999-12-31 00:00"]),
+        }
+    )
 
 
 def chosen_columns_keep_their_types(folder: Path) -> None:

@@ -15,19 +15,33 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from checks import Check, expect, rugo, run
 from peers import read_arrow, write_arrow
 
-TEXTS = ["", "\\.", "\\N", "NULL", "NA", "tab\there", "two\nlines\r\n", 'say "x", \'y\'', " pad ", "C:\\new", "größe 🙂", "\b\f\v\x01"]
+TEXTS = [
+    "",
+    "\\.",
+    "\\N",
+    "NULL",
+    "NA",
+    "tab\there",
+    "two\nlines\r\n",
+    "say \"x\", 'y'",
+    " pad ",
+    "C:\\new",
+    "größe 🙂",
+    "\b\f\v\x01",
+]
 COLUMNS = "id bigint, note text, raw bytea, paid boolean, price numeric(9,2), ratio float8, day date, at timestamptz, key uuid"
 
 
 def sample() -> pa.Table:
     """The fourth row is all null."""
     noon = datetime.datetime(2024, 1, 31, 12, 0, 0, 250, tzinfo=datetime.UTC)
-    columns = {
+    columns: dict[str, tuple[pa.DataType, list[Any]]] = {
         "id": (pa.int64(), [2**63 - 1, -1, 0]),
         "note": (pa.string(), TEXTS),
         "raw": (pa.binary(), [b"", b"\x00\xff\\", b"\n"]),
@@ -45,14 +59,19 @@ def sample() -> pa.Table:
 
 @contextmanager
 def server() -> Iterator[None]:
-    """PostgreSQL will not run as root."""
-    user = "nobody" if os.geteuid() == 0 else None
+    # PostgreSQL will not run as root. If its programs are for root alone, root goes by another number.
+    user, disguise = None, []
+    if os.geteuid() == 0:
+        if subprocess.run(["test", "-x", str(shutil.which("initdb"))], user="nobody").returncode == 0:
+            user = "nobody"
+        else:
+            disguise = ["unshare", "--user", "--map-user=nobody"]
     with tempfile.TemporaryDirectory(prefix="pg") as home:
         if user:
             shutil.chown(home, user)
 
         def call(*command: str) -> None:
-            subprocess.run(command, check=True, user=user, cwd=home, stdout=subprocess.DEVNULL)
+            subprocess.run([*disguise, *command], check=True, user=user, cwd=home, stdout=subprocess.DEVNULL)
 
         call("initdb", "-D", "data", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         call("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", f"-k {home} -c listen_addresses= -c fsync=off")
@@ -90,7 +109,9 @@ def loads_alike(folder: Path, name: str, copy_options: str, *flags: str, before:
     write_arrow(sample(), folder / "table.arrow")
     rugo("convert", folder / "table.arrow", folder / name, "--verify", *flags)
     load = [f"create temp table got ({COLUMNS})", before, f"\\copy got from '{folder / name}' {copy_options}", after]
-    got, want = psql(*filled(sample()), *filter(None, load), "select json_agg(got)::jsonb from got", "select json_agg(want)::jsonb from want").splitlines()
+    got, want = psql(
+        *filled(sample()), *filter(None, load), "select json_agg(got)::jsonb from got", "select json_agg(want)::jsonb from want"
+    ).splitlines()
     expect(got, want)
 
 
@@ -101,7 +122,10 @@ def it_loads_our_pgcopy(folder: Path) -> None:
 
 def it_loads_our_csv(folder: Path) -> None:
     """CSV has bytes in base64."""
-    decoding = {"before": "alter table got alter raw type text", "after": "alter table got alter raw type bytea using decode(raw, 'base64')"}
+    decoding = {
+        "before": "alter table got alter raw type text",
+        "after": "alter table got alter raw type bytea using decode(raw, 'base64')",
+    }
     loads_alike(folder, "table.csv", "(format csv, header match)", **decoding)
     loads_alike(folder, "words.csv", "(format csv, header match, null 'NA')", "--out-null", "NA", **decoding)
 
@@ -115,7 +139,9 @@ def it_loads_one_column(folder: Path) -> None:
     for kind, cells, flags in cases:
         write_arrow(pa.table({"n": cells}), folder / "one.arrow")
         rugo("convert", "--overwrite", folder / "one.arrow", folder / "one.csv", *flags)
-        got = psql(f"create temp table got (n {kind})", f"\\copy got from '{folder}/one.csv' csv header", "select json_agg(n) from got")
+        got = psql(
+            f"create temp table got (n {kind})", f"\\copy got from '{folder}/one.csv' csv header", "select json_agg(n) from got"
+        )
         expect(json.loads(got), cells)
 
 

@@ -24,7 +24,9 @@ def session() -> SparkSession:
     return SparkSession.builder.master("local[2]").config(map=dict(settings)).getOrCreate()
 
 
-def write(query: str, path: Path, *, by: str = "", zone: str = "UTC", rebase: str = "CORRECTED", timestamps: str = "INT96") -> None:
+def write(
+    query: str, path: Path, *, by: str = "", zone: str = "UTC", rebase: str = "CORRECTED", timestamps: str = "INT96"
+) -> None:
     """With zstd, a large row group is one that merge would copy undecoded."""
     settings = {"datetimeRebaseModeInWrite": rebase, "int96RebaseModeInWrite": rebase, "outputTimestampType": timestamps}
     for name, value in settings.items():
@@ -71,7 +73,11 @@ def added_columns_are_visible(folder: Path) -> None:
 
 
 def int96_stays_an_instant(folder: Path) -> None:
-    write("select timestamp '2024-01-31 12:00:00' at, timestamp_ntz '2024-01-31 12:00:00' wall, 1 k", folder / "theirs", zone="America/New_York")
+    write(
+        "select timestamp '2024-01-31 12:00:00' at, timestamp_ntz '2024-01-31 12:00:00' wall, 1 k",
+        folder / "theirs",
+        zone="America/New_York",
+    )
     rugo("convert", folder / "theirs", folder / "chosen.parquet", "-c", "at,wall")
     rugo("split", folder / "theirs", "--by", "k", "--out-dir", folder / "lake")
     rugo("convert", folder / "theirs", folder / "plain.csv")
@@ -116,10 +122,14 @@ def an_old_time_in_another_zone_is_refused(folder: Path) -> None:
 def java_parses_our_version(folder: Path) -> None:
     (folder / "table.csv").write_text("id\n1\n")
     rugo("convert", folder / "table.csv", folder / "table.parquet")
-    (created_by,) = (line[line.index("rugo v") :] for line in rugo("footer", folder / "table.parquet").splitlines() if "rugo v" in line)
+    (created_by,) = (
+        line[line.index("rugo v") :] for line in rugo("footer", folder / "table.parquet").splitlines() if "rugo v" in line
+    )
     java = session()._jvm
     assert java
-    assert str(java.org.apache.parquet.VersionParser.parse(created_by.strip()).toString()).startswith("ParsedVersion(application=rugo")
+    assert str(java.org.apache.parquet.VersionParser.parse(created_by.strip()).toString()).startswith(
+        "ParsedVersion(application=rugo"
+    )
 
 
 def write_days(folder: Path) -> list[tuple[int, float, str]]:
@@ -140,7 +150,9 @@ def tasks_run_shards(folder: Path) -> None:
 
     def convert(shard: int) -> None:
         command: list[str | Path] = [program, "convert", "--each", source, converted, "--to", "parquet", "--schema", schema]
-        subprocess.run([*command, "--shard", f"{shard}/{SHARDS}", "--skip-existing", "--threads", "1"], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [*command, "--shard", f"{shard}/{SHARDS}", "--skip-existing", "--threads", "1"], check=True, stdout=subprocess.DEVNULL
+        )
 
     session().sparkContext.parallelize(range(SHARDS), SHARDS).foreach(convert)
     rugo("split", converted, "--by", "key", "--out-dir", lake)

@@ -167,10 +167,15 @@ func (s *Shape) isAside(names []string, above, row Row) bool {
 
 func isTotals(row Row) bool {
 	first := slices.IndexFunc(row.Cells, func(cell []byte) bool { return len(trim(cell)) > 0 })
-	if first < 0 || len(row.Cells[first]) > 16 || row.Filled() == first+1 {
+	return first >= 0 && row.Filled() > first+1 && IsTotalsWord(row.Cells[first])
+}
+
+// IsTotalsWord reports whether a cell is the label of a row of sums.
+func IsTotalsWord(cell []byte) bool {
+	if len(cell) < len("sum") || len(cell) > len("\ngrand total: ") {
 		return false
 	}
-	switch strings.ToLower(strings.Trim(string(row.Cells[first]), "\n :")) {
+	switch strings.ToLower(strings.Trim(string(cell), "\n :")) {
 	case "total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale", "итого", "合计", "合計":
 		return true
 	}

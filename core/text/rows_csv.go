@@ -86,7 +86,7 @@ func withNullText(encode encoder, field arrow.Field, null string) encoder {
 	isText := !spelled && mayBeEmpty(field.Type)
 	return func(s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
 		c, err := encode(s, data, from, to)
-		if err != nil {
+		if err != nil || !spelled && !mayBeNull(c, null) {
 			return c, err
 		}
 		offsets, text, err := s.room(to-from+1, c.size+(to-from)*(len(null)+len(`""`)))
@@ -110,6 +110,16 @@ func withNullText(encode encoder, field arrow.Field, null string) encoder {
 		}
 		return packedCells(offsets, text), nil
 	}
+}
+
+// mayBeNull reports whether a cell is empty, or begins like the text for null.
+func mayBeNull(c cells, null string) bool {
+	for i, start := range c.starts {
+		if start == c.ends[i] || c.bytes[start] == null[0] && bytes.HasPrefix(c.row(i), []byte(null)) {
+			return true
+		}
+	}
+	return false
 }
 
 // NullRow is the line of a row of nulls, which looks like a blank line or a spreadsheet's

@@ -163,6 +163,14 @@ func (f *file) otherShape(ctx context.Context, bad fault) (ways []string) {
 	standsApart := f.followsBlankLine(bad.offset)
 	isData := agree > 0 && clash == 0
 	isFooter := rest.reachesEnd && rest.good == 0 && len(above) > 0 && (standsApart || !isData)
+	// Where the rows above are few, narrow and no table, it is they that are the aside.
+	isPreamble := rest.rows > len(above) && rest.widest > l.columns && len(above) < infer.HeadRows/2 && !f.startsWithTable(above)
+	if skip := int(bad.line - 1); isFooter && isPreamble {
+		if f.readsWith(ctx, bad, func(s *settings) { s.skip, s.hasSkip = skip, true }) {
+			return []string{fmt.Sprintf("--skip %d reads the table that starts here", skip)}
+		}
+		return nil
+	}
 	if isFooter {
 		ways = append(ways, fmt.Sprintf("--skip-footer %d leaves out a footer or a second table from here on", f.given.skipFooter+rest.rows))
 	}
@@ -175,6 +183,10 @@ func (f *file) otherShape(ctx context.Context, bad fault) (ways []string) {
 		ways = append(ways, "--no-header --pad-rows reads rows of uneven length that have no header")
 	}
 	return ways
+}
+
+func (f *file) startsWithTable(values []infer.Row) bool {
+	return f.firstRow != nil && f.firstRow.IsHeader && f.blank.Rules.IsTable(append([]infer.Row{f.firstRow.Row}, values...))
 }
 
 // isRagged reports whether many of the first rows differ in width. A few that are long

@@ -83,6 +83,8 @@ func (s *shortener) Read(dst []byte) (int, error) {
 			out, taken = s.passQuoted(out, text[at:], end-at)
 		case text[at] == standIn:
 			return len(out), errors.New("a field holds the control character 0x1F, which cannot be read beside a long delimiter")
+		case s.delimiter != nil && s.inField && !s.stops[text[at]]:
+			out, taken = s.passPlain(out, text[at:], end-at)
 		default:
 			out, taken = s.passBare(out, text[at:], end-at)
 		}
@@ -109,6 +111,37 @@ func (s *shortener) passQuoted(out, text []byte, limit int) ([]byte, int) {
 	return append(out, text[:at]...), at
 }
 
+// passPlain is passBare for as many fields as start with nothing special.
+func (s *shortener) passPlain(out, text []byte, limit int) ([]byte, int) {
+	size, at := len(out), 0
+	out = out[:cap(out)]
+	for ; at < limit; size++ {
+		c := text[at]
+		if !s.stops[c] {
+			out[size] = c
+			at++
+			continue
+		}
+		next := at + len(s.delimiter)
+		if next >= len(text) || text[next] <= ' ' || text[next] == s.quote || s.stops[text[next]] || !startsWith(text[at:], s.delimiter) {
+			break
+		}
+		out[size], out[size+1] = standIn, text[next]
+		size, at = size+1, next+1
+	}
+	return out[:size], at
+}
+
+// startsWith is faster than the library's for a few bytes.
+func startsWith(text, prefix []byte) bool {
+	for i, c := range prefix {
+		if text[i] != c {
+			return false
+		}
+	}
+	return true
+}
+
 func (s *shortener) passBare(out, text []byte, limit int) ([]byte, int) {
 	c := text[0]
 	switch {
@@ -132,7 +165,7 @@ func (s *shortener) passBare(out, text []byte, limit int) ([]byte, int) {
 		return append(out, s.delimiter...), 1 + len(s.delimiter)
 	case c == s.escape:
 		at = min(2, len(text))
-	case s.inField && !s.inQuotes:
+	case s.inField && !s.inQuotes && s.delimiter == nil:
 		for at < limit && !s.stops[text[at]] {
 			at++
 		}

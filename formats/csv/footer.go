@@ -125,12 +125,12 @@ func (o *opening) endAbove(ctx context.Context, from int64, count int, isSure bo
 // noteEnd gives the notes of a pass, and if that has read every row, looks at the last ones.
 func (f *file) noteEnd(p *pass) {
 	f.note(p.notes()...)
-	if !p.exhausted || f.sawEnd || f.empty || f.layout.coded || f.layout.columns == 1 {
+	if !p.exhausted || f.sawEnd || f.empty || f.layout.coded || f.layout.columns == 1 || f.given.keepsFooter() {
 		return
 	}
 	f.sawEnd = true
 	from, found, _ := f.rowNearEnd(footerBytes) // A note is not worth an error.
-	if !found {
+	if !found || !f.mayHaveFooter(from) {
 		return
 	}
 	var tail []infer.Row
@@ -145,9 +145,32 @@ func (f *file) noteEnd(p *pass) {
 	for i := range tail {
 		tail[i].Line += p.at.line - end
 	}
-	if at := f.blank.Rules.FindFooter(f.header.Names, f.firstValues[:min(len(f.firstValues), 10)], tail); at >= 0 && !f.given.keepsFooter() {
+	if at := f.blank.Rules.FindFooter(f.header.Names, f.firstValues[:min(len(f.firstValues), 10)], tail); at >= 0 {
 		f.note(infer.FooterNote(tail[at:], f.given.skipFooter))
 	}
+}
+
+// mayHaveFooter spares most files a closer look, since each of their last lines has a number and no totals.
+func (f *file) mayHaveFooter(from int64) bool {
+	tail := make([]byte, footerBytes)
+	n, _ := f.src.ReadAt(tail, from) // A note is not worth an error.
+	for line := range bytes.FieldsFuncSeq(tail[:n], func(r rune) bool { return r == '\n' || r == '\r' }) {
+		hasNumber, isFirst := false, true
+		for field := range bytes.SplitSeq(line, []byte{f.layout.delimiter}) {
+			field = bytes.Trim(field, `" `)
+			if isFirst && infer.IsTotalsWord(field) {
+				return true
+			}
+			isFirst = isFirst && len(field) == 0
+			if hasNumber = len(field) > 0 && field[0]-'0' <= 9 && field[len(field)-1]-'0' <= 9; hasNumber {
+				break
+			}
+		}
+		if !hasNumber {
+			return true
+		}
+	}
+	return false
 }
 
 // footerBytes is how much of a file's end is searched for a footer that has the table's width.

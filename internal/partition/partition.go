@@ -158,7 +158,7 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 	for _, g := range groups {
 		if s.partitions[g.folder] == nil {
 			s.partitions[g.folder] = &Partition{Folder: g.folder}
-			s.noteEmptyValues(g.folder)
+			s.noteForSpark(g.folder)
 		}
 		if p := s.partitions[g.folder]; g.batch == nil {
 			p.segments = append(p.segments, s.appendSegment(g.encoded))
@@ -169,12 +169,20 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 	return cmp.Or(s.file.Err(), checkCount(len(s.partitions)))
 }
 
-func (s *Sorter) noteEmptyValues(folder string) {
+// noteForSpark tells of the values that no folder's name can give to Spark.
+func (s *Sorter) noteForSpark(folder string) {
 	for i, name := range strings.Split(folder, string(filepath.Separator)) {
-		if strings.HasSuffix(name, "=") {
-			s.env.Note(core.Note{Column: s.keys[i].Name, Message: fmt.Sprintf(
-				"the empty string makes a folder %s, which Spark refuses; DuckDB, Polars and pyarrow read it", name)})
+		_, value, _ := strings.Cut(name, "=")
+		message := ""
+		switch {
+		case value == "":
+			message = "the empty string makes a folder " + name + ", which Spark refuses; DuckDB, Polars and pyarrow read it"
+		case len(value) > 1 && value[0] == '0' && strings.Trim(value, "0123456789") == "":
+			message = "other engines may take a folder's digits for a number, and drop its leading zeros; give them the column's type"
+		default:
+			continue
 		}
+		s.env.Note(core.Note{Column: s.keys[i].Name, Message: message})
 	}
 }
 

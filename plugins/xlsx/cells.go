@@ -37,7 +37,10 @@ type rowReader struct {
 	strings *sharedStrings
 	styles  []meaning
 	is1904  bool
-	isStale bool
+	// isStale says that a formula's 0 may be a placeholder, and dropsZeros reads it as null.
+	isStale, dropsZeros bool
+	// computed says that some formula has another value, so that all were computed.
+	computed bool
 
 	inData bool
 	// last is the number of the last row, and lastFilled of the last that held something.
@@ -207,6 +210,9 @@ func (r *rowReader) readContent(kind string) (hasValue bool) {
 		r.uncomputed = cmp.Or(r.uncomputed, r.last)
 	case isFormula && r.isStale && string(r.raw) == "0":
 		r.doubtful = cmp.Or(r.doubtful, r.last)
+		return !r.dropsZeros
+	case isFormula:
+		r.computed = true
 	}
 	return hasValue
 }

@@ -29,6 +29,7 @@ func (Format) Describe() core.Descriptor {
 			{Name: "header", Kind: core.BoolOption, Help: "the first row names the columns"},
 			{Name: "no-header", Kind: core.BoolOption, Help: "the first row is data"},
 			{Name: "null", Kind: core.ListOption, Help: "a word that stands for null, in place of the usual ones"},
+			{Name: "formula-zeros", Kind: core.StringOption, Help: "how to read formulas whose saved 0 may be a placeholder", Choices: []string{"keep", "null"}},
 			{Name: "date-order", Kind: core.StringOption, Help: "how --type reads dates held as text", Choices: []string{"dmy", "mdy"}},
 		},
 		WriteOptions: core.OptionSet{

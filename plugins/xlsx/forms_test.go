@@ -153,3 +153,20 @@ func TestOddPackagesAreRead(t *testing.T) {
 		return part
 	})), "a: varchar, b: varchar\n[\"x\",\"y\"]")
 }
+
+func TestPlaceholdersOfFormulasAreNotTakenForValues(t *testing.T) {
+	stale := func(values ...string) []byte {
+		rows := `<row><c t="s"><v>0</v></c></row>`
+		for _, value := range values {
+			rows += "<row><c><f>A9</f><v>" + value + "</v></c><c><v>1</v></c></row>"
+		}
+		return withSheet(t, "<worksheet><sheetData>"+rows+"</sheetData></worksheet>", func(file *excelize.File) error {
+			return file.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)})
+		})
+	}
+	test.WantError(t, readError(t, stale("0", "0"), nil), "line 2", "--formula-zeros")
+	const columns = "shared: %s, column_2: int64\n"
+	test.Equal(t, read(t, stale("0", "7"), "skip", "0"), fmt.Sprintf(columns, "int64")+"[0,1]\n[7,1]")
+	test.Equal(t, read(t, stale("0"), "skip", "0", "formula-zeros", "keep"), fmt.Sprintf(columns, "int64")+"[0,1]")
+	test.Equal(t, read(t, stale("0"), "skip", "0", "formula-zeros", "null"), fmt.Sprintf(columns, "varchar")+"[null,1]")
+}

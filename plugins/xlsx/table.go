@@ -3,6 +3,7 @@ package xlsx
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -58,6 +59,7 @@ func (f *file) openTable(s sheet) (*table, error) {
 	part = readAhead(part)
 	t.part = part
 	t.rows.rowReader = rowReader{scanner: scanner{source: part}, strings: f.strings, styles: f.styles, is1904: f.book.is1904, isStale: f.book.isStale}
+	t.rows.dropsZeros = f.options.String("formula-zeros") == "null"
 	return t, t.findHeader()
 }
 
@@ -130,9 +132,18 @@ func (t *table) isWord(c cell, value []byte) bool {
 func (t *table) read(into *row) error {
 	err := t.rows.read(into)
 	if t.ended = err == io.EOF; t.ended { //nolint:errorlint // a wrapped EOF is a file cut short
-		return nil
+		return t.refusePlaceholders()
 	}
 	return err
+}
+
+// refusePlaceholders is for libraries such as XlsxWriter, which save 0 for every formula.
+func (t *table) refusePlaceholders() error {
+	if t.rows.doubtful == 0 || t.rows.computed || t.file.options.Has("formula-zeros") {
+		return nil
+	}
+	return &core.DataError{Line: t.rows.doubtful, Err: errors.New("every formula has the saved value 0, and the workbook asks to be recalculated; " +
+		"saving it in a spreadsheet program computes them, and --formula-zeros keep or null reads it as it is")}
 }
 
 // peek returns the next row that holds something, or nil at the end.
@@ -218,8 +229,6 @@ func (t *table) notes() []core.Note {
 	note(t.rows.firstTotals, "left out a row that the workbook marks as a table's totals; --skip-footer 0 keeps it")
 	note(t.rows.overwritten, "a cell is stored twice, and its later value is read")
 	note(t.rows.uncomputed, "a formula has no saved value, and is read as null; saving the workbook in a spreadsheet program computes it")
-	note(t.rows.doubtful, "a formula's saved value is 0, which is likely a placeholder, since the workbook asks to be recalculated; "+
-		"saving it in a spreadsheet program computes it")
 	note(t.rows.undated, "a cell formatted as a date or time is outside Excel's calendar, and is read as its number of days")
 	return append(notes, t.footerNotes()...)
 }

@@ -120,7 +120,8 @@ func (v verbs) reading(name, short, example string, run func(*call) error) *cobr
 		if c.file, err = mosaic.Open(c.src, core.OpenConfig{Options: core.Options{"stored": {"true"}}}); err != nil {
 			return err
 		}
-		return run(c)
+		err = run(c)
+		return cmp.Or(core.InFile(path, in.Check()), err)
 	})
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

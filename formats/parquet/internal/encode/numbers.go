@@ -25,7 +25,9 @@ type numbers[V number, B dict.Number] struct {
 
 	least, greatest V
 	hasBounds       bool
-	nans            int64
+	// nans counts those of the chunk, and indexesNaN says that the dictionary has one.
+	nans       int64
+	indexesNaN bool
 }
 
 func newNumbers[V number, B dict.Number](leaf *Leaf, allocator memory.Allocator) *numbers[V, B] {
@@ -59,9 +61,6 @@ func (n *numbers[V, B]) load(s *Scratch, c cells) (count, size int, err error) {
 	default:
 		n.current, err = narrowDecimals[B](s, dense, width, n.width())
 	}
-	if n.leaf.IsFloat() {
-		n.nans += column.CountNaNs(dense, width)
-	}
 	return len(n.current), len(n.current) * n.width(), err
 }
 
@@ -69,11 +68,21 @@ func (n *numbers[V, B]) unload() { n.current = nil }
 
 func (n *numbers[V, B]) index(indexes []uint32, from, maxBytes int) int {
 	n.entries.Warm(len(indexes))
-	return n.entries.Insert(indexes, n.current[from:][:len(indexes)], maxBytes/n.width())
+	known := n.entries.Len()
+	done := n.entries.Insert(indexes, n.current[from:][:len(indexes)], maxBytes/n.width())
+	if n.leaf.IsFloat() && (n.indexesNaN || n.countNaNs(n.entries.Entries()[known:]) > 0) {
+		n.indexesNaN = true
+		n.nans += n.countNaNs(n.current[from:][:done])
+	}
+	return done
+}
+
+func (n *numbers[V, B]) countNaNs(bits []B) int64 {
+	return column.CountNaNs(column.Cast[byte](bits), n.width())
 }
 
 func (n *numbers[V, B]) appendPlain(dst *column.Vec[byte], from int) {
-	n.observe(n.current[from:])
+	n.nans += n.observe(n.current[from:])
 	dst.Append(column.Cast[byte](n.current[from:])...)
 }
 
@@ -92,22 +101,24 @@ func (n *numbers[V, B]) appendIndexed(dst *column.Vec[byte], indexes []uint32) {
 	}
 }
 
-// observe widens the bounds, which mean nothing once there has been a NaN.
-func (n *numbers[V, B]) observe(bits []B) {
+// observe widens the bounds, and counts the NaNs, after which they mean nothing.
+func (n *numbers[V, B]) observe(bits []B) (nans int64) {
 	values := column.Cast[V](bits)
 	if !n.hasBounds && len(values) > 0 {
 		n.least, n.greatest, n.hasBounds = values[0], values[0], true
 	}
 	least, greatest := n.least, n.greatest
 	for _, value := range values {
-		if value < least {
+		if isWithin := value >= least; !isWithin {
 			least = value
+			nans += int64(column.OneIf(math.IsNaN(float64(value))))
 		}
 		if value > greatest {
 			greatest = value
 		}
 	}
 	n.least, n.greatest = least, greatest
+	return nans
 }
 
 func (n *numbers[V, B]) finish() (bounds meta.Statistics) {
@@ -126,7 +137,7 @@ func (n *numbers[V, B]) finish() (bounds meta.Statistics) {
 	if n.leaf.IsFloat() {
 		bounds.CountNaNs(n.nans)
 	}
-	n.hasBounds, n.nans = false, 0
+	n.hasBounds, n.nans, n.indexesNaN = false, 0, false
 	n.entries.Reset()
 	return bounds
 }
