@@ -54,7 +54,7 @@ func (o *opening) noteRareDelimiter(rows []infer.Row) {
 	signs := bytes.FieldsFunc(rows[0].Cells[0], func(r rune) bool { return !isSign(r) })
 	for _, sign := range signs[:min(len(signs), 8)] {
 		delimiter, split := string(sign), func(line []byte) [][]byte { return bytes.Split(line, sign) }
-		isPlain := len(sign) == 1 && !strings.Contains(" :^~", delimiter)
+		isPlain := len(sign) == 1 && !bytes.ContainsAny(sign, " :^~")
 		if _, err := parseDelimiter(delimiter); isPlain || err != nil || !utf8.Valid(sign) {
 			continue
 		}

@@ -35,7 +35,7 @@ type watchedReader struct {
 
 func (w *watchedReader) Read(dst []byte) (int, error) {
 	n, err := w.Reader.Read(dst)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != nil && err != io.EOF {
 		w.failure = err
 	}
 	return n, err

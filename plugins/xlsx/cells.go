@@ -103,11 +103,12 @@ func (r *rowReader) readRow(into *row) {
 			column = r.readCell(into, column)
 		}
 	}
-	if len(into.cells) == 0 {
+	switch {
+	case len(into.cells) == 0:
 		r.last = max(r.last, above)
-	} else if r.last < max(1, r.lastFilled) || r.last > excelize.TotalRows {
+	case r.last < max(1, r.lastFilled) || r.last > excelize.TotalRows:
 		r.fail(errors.New("the rows are out of order, or past the end of a sheet"))
-	} else {
+	default:
 		into.number, r.lastFilled = r.last, r.last
 	}
 }

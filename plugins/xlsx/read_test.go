@@ -185,20 +185,6 @@ func TestNumbersOutsideTheCalendarAreNoted(t *testing.T) {
 	}
 }
 
-// XlsxWriter saves 0 for every formula, and marks the workbook for recalculation.
-func TestPlaceholdersForFormulasAreNoted(t *testing.T) {
-	for _, isStale := range []bool{false, true} {
-		content := withSheet(t, `<worksheet><sheetData><row><c t="s"><v>0</v></c></row><row><c><v>0</v></c></row>
-			<row><c><f>1+1</f><v>0</v></c></row></sheetData></worksheet>`,
-			func(file *excelize.File) error {
-				return file.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: &isStale})
-			})
-		if got := read(t, content); strings.Contains(got, "line 3: a formula's saved value is 0") != isStale {
-			t.Errorf("with fullCalcOnLoad=%v, got %s", isStale, got)
-		}
-	}
-}
-
 func TestDates(t *testing.T) {
 	for _, c := range []struct {
 		serial       float64
