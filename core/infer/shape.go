@@ -3,8 +3,10 @@ package infer
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/rugo/rugo/core"
@@ -14,6 +16,8 @@ import (
 type Shape struct {
 	rules   *Rules
 	classes []traits
+	// hasPlainWords marks the columns that have a word which ends in no digit.
+	hasPlainWords []bool
 }
 
 // ShapeOf looks at the rows' cells.
@@ -26,13 +30,29 @@ func (r *Rules) ShapeOf(rows []Row) *Shape {
 }
 
 func (s *Shape) add(row Row) {
-	s.classes = append(s.classes, make([]traits, max(0, len(row.Cells)-len(s.classes)))...)
+	more := max(0, len(row.Cells)-len(s.classes))
+	s.classes = append(s.classes, make([]traits, more)...)
+	s.hasPlainWords = append(s.hasPlainWords, make([]bool, more)...)
 	var v value
 	for column := range row.Cells {
-		if !s.classes[column].any(isWord) {
-			s.classes[column] |= s.rules.class(&v, row.cell(column))
+		if cell := row.cell(column); !s.hasPlainWords[column] {
+			class := s.rules.class(&v, cell)
+			s.classes[column] |= class
+			s.hasPlainWords[column] = class == isWord && !endsInDigit(cell)
 		}
 	}
+}
+
+func endsInDigit(cell []byte) bool { return len(cell) > 0 && cell[len(cell)-1]-'0' <= 9 }
+
+// HasKey reports whether a row starts with a code such as S12, as all of the shape's do.
+func (s *Shape) HasKey(row Row) bool {
+	return len(s.classes) > 0 && s.classes[0] == isWord && !s.hasPlainWords[0] && endsInDigit(row.cell(0))
+}
+
+func (s *Shape) holds(row Row) bool {
+	agree, clash := s.Fit(row)
+	return agree > 0 && clash == 0
 }
 
 // Fit counts a row's values that are of their column's type, and those that are not.
@@ -56,8 +76,9 @@ func (s *Shape) Fit(row Row) (agree, clash int) {
 
 // ProvesHeader reports whether a row can only be the names of the rows below it.
 func (r *Rules) ProvesHeader(first Row, below []Row) bool {
-	agree, clash := r.ShapeOf(below).Fit(first)
-	return clash > agree
+	shape := r.ShapeOf(below)
+	agree, clash := shape.Fit(first)
+	return clash > agree && !shape.HasKey(first)
 }
 
 // IsWord reports whether a cell is neither a null nor a value of some type.
@@ -136,7 +157,8 @@ func (r *Rules) FindFooter(names []string, head, tail []Row) int {
 	for i, row := range tail {
 		const mostBelowTotals = 3
 		isSum := totals == 0 && len(tail)-i <= 1+mostBelowTotals && isTotals(row)
-		if above >= 2 && len(names) > 1 && (isSum || i > 0 && shape.isAside(names, tail[i-1], row)) {
+		isAside := i > 0 && shape.isAside(names, tail[i-1], row)
+		if above >= 2 && len(names) > 1 && (isSum || isAside) && !shape.resumes(tail, i) || i == len(tail)-1 && isRowCount(row) {
 			return i
 		}
 		take(row)
@@ -144,10 +166,31 @@ func (r *Rules) FindFooter(names []string, head, tail []Row) int {
 	return -1
 }
 
+// resumes reports whether more of the table follows an odd row, other than as a
+// second table that stands apart under names of its own.
+func (s *Shape) resumes(rows []Row, odd int) bool {
+	below := rows[odd+1:]
+	next := slices.IndexFunc(below, func(row Row) bool { return s.holds(row) && !isTotals(row) })
+	if next < 0 {
+		return false
+	}
+	names := rows[odd+next]
+	_, clash := s.Fit(names)
+	isApart := odd > 0 && standsApart(rows[odd-1], rows[odd]) || next > 0 && standsApart(rows[odd+next-1], names)
+	return !isApart || clash == 0 || names.Filled() < 2 || s.HasKey(names)
+}
+
+var rowCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`) })
+
+// isRowCount knows the last line of psql and sqlcmd.
+func isRowCount(row Row) bool {
+	return row.Filled() == 1 && bytes.HasPrefix(row.cell(0), []byte("(")) && rowCount().Match(row.cell(0))
+}
+
 // isAside reports whether a row is a remark or another header, rather than odd values.
 func (s *Shape) isAside(names []string, above, row Row) bool {
 	agree, clash := s.Fit(row)
-	if agree > 0 || row.Filled() == 0 {
+	if agree > 0 || row.Filled() == 0 || row.Filled() > 1 && s.HasKey(row) {
 		return false
 	}
 	if standsApart(above, row) && (clash > 0 || row.Filled() == 1) {

@@ -120,9 +120,14 @@ func formTraits(form text.Form) (t traits) {
 // plusTraits tells an amount from a telephone number. A long one settles its column at once.
 func plusTraits(v *value) traits {
 	const shortestTelephone = 7
-	switch n := v.number; {
-	case n.Form&text.Plus == 0:
+	n := v.number
+	// Registries of domains write a point after the country, as in +1.4155551230.
+	hasCountry := n.Form == text.Plus|text.Point && n.Digits-n.Scale <= 3 && v.text[1] != '0'
+	switch {
+	case n.Form&text.Plus == 0, hasCountry && n.Scale == shortestTelephone:
 		return 0
+	case hasCountry && n.Scale > shortestTelephone:
+		return plusWhole
 	case n.Form&text.Point != 0 || v.any(triples):
 		return plusFraction
 	case n.Digits >= shortestTelephone:

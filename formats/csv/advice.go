@@ -47,6 +47,8 @@ func (f *file) otherDialect(ctx context.Context, bad fault) []string {
 	escapes := has('\\', '\n') || has('\\', '\r') || has('\\', l.delimiter) || has('\\', l.quote)
 	switch {
 	case l.coded:
+	case f.rival != "" && f.readsWith(ctx, bad, func(s *settings) { s.setDelimiter(f.rival) }):
+		return []string{f.rivalAdvice()}
 	case l.escape == none && escapes && f.readsWith(ctx, bad, func(s *settings) { s.escape = '\\' }):
 		ways := []string{`--escape '\' reads what a backslash escapes as data`}
 		if l.delimiter == '\t' {
@@ -126,6 +128,7 @@ func (f *file) remainderFrom(ctx context.Context, bad fault, shape *infer.Shape)
 	rest := remainder{reachesEnd: true, mayPad: true}
 	// pieces are the fields of the short rows just above, if line breaks have cut one row into them.
 	pieces := 0
+	hasCutRow, isEven := false, true
 	_, err := f.eachRow(ctx, place{offset: bad.offset}, func(r looseRow) bool {
 		rest.rows++
 		rest.reachesEnd = r.offset < bad.offset+adviceBytes
@@ -142,11 +145,16 @@ func (f *file) remainderFrom(ctx context.Context, bad fault, shape *infer.Shape)
 			rest.good, pieces = rest.good+column.OneIf(clashes == 0), 0
 			return rest.reachesEnd
 		}
-		isCutUp := pieces > 0 && pieces+r.fields-1 == l.columns
-		rest.mayPad = rest.mayPad && clashes == 0 && r.fields > 0 && !isCutUp
+		hasCutRow = hasCutRow || pieces > 0 && pieces+r.fields-1 == l.columns
+		isEven = isEven && r.fields == len(rest.first.Cells)
+		rest.mayPad = rest.mayPad && clashes == 0 && r.fields > 0
 		pieces = max(pieces, 1) + r.fields - 1
 		return rest.reachesEnd
 	})
+	// Rows that are all equally short to the end only seem to add up.
+	if hasCutRow && (!isEven || rest.good > 0 || rest.rows <= 2) {
+		rest.mayPad = false
+	}
 	return rest, err
 }
 
@@ -161,7 +169,9 @@ func (f *file) otherShape(ctx context.Context, bad fault) (ways []string) {
 	}
 	agree, clash := shape.Fit(rest.first)
 	standsApart := f.followsBlankLine(bad.offset)
-	isData := agree > 0 && clash == 0
+	// Among text alone, a row that is only short is likelier than a footer with delimiters.
+	isShort := len(rest.first.Cells) > 1 && rest.widest <= l.columns || rest.rows > len(above) && rest.widest == 1
+	isData := clash == 0 && (agree > 0 || isShort)
 	isFooter := rest.reachesEnd && rest.good == 0 && len(above) > 0 && (standsApart || !isData)
 	// Where the rows above are few, narrow and no table, it is they that are the aside.
 	isPreamble := rest.rows > len(above) && rest.widest > l.columns && len(above) < infer.HeadRows/2 && !f.startsWithTable(above)

@@ -24,6 +24,8 @@ type file struct {
 	decoded       *source.Text
 	shortened     *source.Spool
 	longDelimiter string
+	// rival is another delimiter that fits the first rows, or "".
+	rival string
 	// isTrial marks an opening that only tries some advice out.
 	isTrial bool
 

@@ -125,7 +125,7 @@ func (o *opening) endAbove(ctx context.Context, from int64, count int, isSure bo
 // noteEnd gives the notes of a pass, and if that has read every row, looks at the last ones.
 func (f *file) noteEnd(p *pass) {
 	f.note(p.notes()...)
-	if !p.exhausted || f.sawEnd || f.empty || f.layout.coded || f.layout.columns == 1 || f.given.keepsFooter() {
+	if !p.exhausted || f.sawEnd || f.empty || f.layout.coded || f.given.keepsFooter() {
 		return
 	}
 	f.sawEnd = true
@@ -154,6 +154,9 @@ func (f *file) noteEnd(p *pass) {
 func (f *file) mayHaveFooter(from int64) bool {
 	tail := make([]byte, footerBytes)
 	n, _ := f.src.ReadAt(tail, from) // A note is not worth an error.
+	if f.layout.columns == 1 {
+		return bytes.Contains(tail[:n], []byte(" row"))
+	}
 	for line := range bytes.FieldsFuncSeq(tail[:n], func(r rune) bool { return r == '\n' || r == '\r' }) {
 		hasNumber, isFirst := false, true
 		for field := range bytes.SplitSeq(line, []byte{f.layout.delimiter}) {

@@ -1,83 +1,15 @@
 package csv
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
 )
 
 // The rules here each read one habit of other programs from a file's first rows.
-
-// passComments moves the start past the lines that begin with #. The last stays if it
-// may be the header, and all do if they may be rows, unless a plain header follows.
-func (o *opening) passComments() error {
-	lines, starts, err := o.readComments()
-	if len(lines) == 0 {
-		return err
-	}
-	below, err := peek(o.src, starts[len(lines)].offset, 0)
-	if err != nil {
-		return err
-	}
-	table := try(sniff(o.dialect, o.format.delimiter(), below, &o.rules), below)
-	rows := table.cells()
-	if len(rows) == 0 {
-		return nil
-	}
-	width, _ := commonest(widthsOf(rows))
-	fields := func(line []byte) int {
-		_, widths := new(try(table.dialect, line)).shape()
-		return slices.Max(append(widths, 0))
-	}
-	count, last := len(lines), lines[len(lines)-1]
-	mayBeHeader := fields(last) == width || fields(last) > 1 && last[1] != ' ' && last[1] != '#'
-	hasOwnHeader := o.settings.header != infer.NoHeader && o.rules.ProvesHeader(rows[0], rows[1:])
-	if mayBeHeader && !hasOwnHeader {
-		if count--; !slices.ContainsFunc(lines[:count], func(line []byte) bool { return fields(line) != width }) {
-			o.noteKeptComment(lines[0], starts, rows[0])
-			return nil
-		}
-	}
-	o.remark(starts[0].line, "skipped %s that began with #; --skip says where the table starts", text.Plural(count, "line"))
-	o.start = starts[count]
-	return nil
-}
-
-func (o *opening) noteKeptComment(line []byte, starts []place, below infer.Row) {
-	if line[1] == ' ' && o.rules.AreWords(below) && o.settings.header == infer.GuessHeader {
-		o.remark(starts[0].line, "read as the header, though it may be a comment; --skip %d starts below it", starts[len(starts)-1].line-1)
-	}
-}
-
-// readComments returns the lines that begin with #, with the place of each and of the
-// row that follows them. It returns none if they go on for longer than comments would.
-func (o *opening) readComments() (lines [][]byte, starts []place, _ error) {
-	const longest = 16 * headBytes
-	for at := o.start; at.offset-o.start.offset < longest; {
-		piece, err := peek(o.src, at.offset, 0)
-		if len(piece) == 0 {
-			return nil, nil, err
-		}
-		for len(piece) > 0 {
-			end := indexLineEnd(piece)
-			length := afterLineEnd(piece, end)
-			if piece[0] == '#' {
-				lines, starts = append(lines, piece[:length]), append(starts, at)
-			} else if len(bytes.TrimSpace(piece[:end])) > 0 {
-				return lines, append(starts, at), nil
-			}
-			piece, at = piece[length:], place{at.offset + int64(length), at.line + 1}
-		}
-	}
-	return nil, nil, nil
-}
 
 // singleQuoted finds the dialect of a file that has every field of text in single quotes.
 func (o *opening) singleQuoted(start []byte) (dialect, bool) {
@@ -102,42 +34,6 @@ func (o *opening) singleQuoted(start []byte) (dialect, bool) {
 		}
 	}
 	return t.dialect, quoted > 0 && t.flaws == 0
-}
-
-// flankedDelimiter finds a delimiter such as ~|~ or ||, of which the dialect's is only a
-// part wherever it occurs. It returns "" if there is none.
-func (d *dialect) flankedDelimiter(start []byte) string {
-	one := string(rune(d.delimiter))
-	candidates := []string{"||", "|~|", "|^|", "|*|", "|#|", "|@|", "|$|", "|!|", "|\t|", "\t|\t", "|,|", "|;|"}
-	for _, flank := range strings.Split("~ ^ * # @ $ ! + ~~ ^^ ** ## @@", " ") {
-		candidates = append(candidates, flank+one+flank)
-	}
-	firstLine := start[:max(0, indexLineEnd(start))]
-	for _, long := range candidates {
-		if strings.Contains(long, one) && bytes.Contains(firstLine, []byte(long)) && d.isAlwaysPartOf(long, start) {
-			return long
-		}
-	}
-	return ""
-}
-
-func (d *dialect) isAlwaysPartOf(long string, start []byte) bool {
-	shortened, err := io.ReadAll(bufio.NewReaderSize(newShortener(bytes.NewReader(start), long, *d), shortenerBytes))
-	if err != nil {
-		return false
-	}
-	t := try(dialect{delimiter: standIn, quote: d.quote, escape: d.escape}, shortened)
-	if t.regularity() < 1 {
-		return false
-	}
-	// The values may hold the short delimiter, but the names hold no part of the long one.
-	header := t.rows[0]
-	for column := range len(header) - 1 {
-		if name := t.field(header, column); len(name) == 0 || t.openingQuote(name, 0) < 0 && bytes.ContainsAny(name, long) {
-			return false
-		}
-	}
-	return true
 }
 
 // passRule moves the start past a rule of dashes under the names, as sqlcmd and psql draw it.

@@ -15,7 +15,16 @@ func TestComments(t *testing.T) {
 		{name: "straight above data", content: "#a,b\n5,x\n7,y\n", want: "#" + twoRows},
 		{name: "above a header that is one", content: "##v=1\n#a\tb\n5\tx\n7\ty\n", want: "#" + twoRows, note: "skipped 1 line"},
 		{name: "above text", content: "#a,b\nv,x\n", want: `#a:varchar b:varchar / "v" "x"`},
-		{name: "in doubt", content: "# a,b\nv,x\n", want: `# a:varchar b:varchar / "v" "x"`, note: "--skip 1"},
+		{name: "in doubt", content: "# a,b\nv,x\nw,y\n", want: `# a:varchar b:varchar / "v" "x" / "w" "y"`, note: "--skip 1"},
+		{name: "prose in doubt", content: "#a, b\nv,x\nw,y\n", want: `#a:varchar b:varchar / "v" "x" / "w" "y"`, note: "--skip 1"},
+		{name: "prose", content: "#by me, today, v2\na,b\nv,x\n", want: `a:varchar b:varchar / "v" "x"`, note: "skipped 1 line"},
+		{name: "orders", content: "# a,b\n#1,\"x\ny\"\n#2,z\n", want: `# a:varchar b:varchar / "#1" "x\ny" / "#2" "z"`},
+		{name: "orders above a footer", flags: "skip-footer=1", content: "# a,b\n#1,5\n#2,7\nEnd\n", want: `# a:varchar b:int64 / "#1" 5 / "#2" 7`},
+		{name: "above trailing delimiters", content: "# a,b\n5,x,\n7,y,\n", want: "# " + twoRows},
+		{name: "above words for no value", content: "# a,b\nS1,ND\nS2,5\nS3,7\n", want: `# a:varchar b:varchar / "S1" "ND" / "S2" "5" / "S3" "7"`, note: "read as text"},
+		{name: "the name of row numbers", content: "#,b\nx,y\n1,z\n", want: `#:varchar b:varchar / "x" "y" / "1" "z"`},
+		{name: "a web server's log", flags: "delimiter=spaces", content: "#Version: 1\n#Date: 2\n#Fields: a b\n5 x\n7 y\n", want: twoRows, note: "skipped 2 lines"},
+		{name: "numpy", flags: "delimiter=spaces", content: "# a b\n5 x\n7 y\n", want: twoRows},
 		{name: "rows that begin so", content: "#hex,name\n#fff,white\nred,red\n", want: `#hex:varchar name:varchar / "#fff" "white" / "red" "red"`},
 		{name: "nothing else", content: "#a\n#b\n", want: `#a:varchar / "#b"`},
 	})
@@ -48,6 +57,10 @@ func TestOtherDelimiters(t *testing.T) {
 		{name: "beyond ASCII", flags: "delimiter=§ skip=1", content: "\"\na§b\n5§x\n7§y\n", want: twoRows},
 		{name: "spaces", flags: "delimiter=spaces", content: "  a  b \n \n 5\t\"x  z\"\n70  y\n", want: `a:int64 b:varchar / 5 "x  z" / 70 "y"`},
 		{name: "found", content: "a~|~b\n5~|~x|z\n7~|~y\n", want: `a:int64 b:varchar / 5 "x|z" / 7 "y"`, note: "--delimiter '~|~'"},
+		{name: "found among gaps", content: "~|~b~|~\n5~|~x~|~\n", want: `column_1:int64 b:varchar / 5 "x"`, note: "--delimiter '~|~'"},
+		{name: "found above a footer", flags: "skip-footer=1", content: "a<|>b\n5<|>x\n7<|>y\n(2 rows)\n", want: twoRows, note: "--delimiter '<|>'"},
+		{name: "one flank", content: "a~|b\nv~|x\n", want: `a~:varchar b:varchar / "v~" "x"`, note: "--delimiter '~|'"},
+		{name: "a sign among pipes", content: "a::b|c\nv::x|y\n", want: `a::b:varchar c:varchar / "v::x" "y"`, note: "--delimiter '::'"},
 		{name: "two pipes", content: "a||b\n5||x\n7||y\n", want: twoRows, note: "--delimiter '||'"},
 		{name: "a column with no name", content: "a||b\n5|1|x\n", want: `a:int64 column_2:int64 b:varchar / 5 1 "x"`},
 		{name: "unstated sign", content: "a¦b\nv¦x\n", want: `a¦b:varchar / "v¦x"`, note: "--delimiter '¦'"},
@@ -81,6 +94,9 @@ func TestHeadersAndEnds(t *testing.T) {
 		{name: "footer of a long file", flags: "skip-footer=1", content: "a,b\n5,x\n7,y\n9,\"" + strings.Repeat("1,2\n", headBytes/3) + "\"\n", want: twoRows},
 		{name: "footer of all", flags: "skip-footer=2", content: "a,b\n5,x\n", want: "the whole file"},
 		{name: "amounts", content: "a,b\n+0.75,+4420\n+3,1.5\n", want: `a:float64 b:varchar / 0.75 "+4420" / 3.0 "1.5"`},
+		{name: "telephones", content: "a\n+1.4155551230\n+354.5551230\n", want: `a:varchar / "+1.4155551230" / "+354.5551230"`},
+		{name: "a subtotal", content: "a,b\nx,1\ny,2\nTotal,3\nx,4\n", want: `a:varchar b:int64 / "x" 1 / "y" 2 / "Total" 3 / "x" 4`},
+		{name: "a row of nulls apart", content: "a,b\nx,1\ny,2\n\nz,\nx,4\n", want: `a:varchar b:int64 / "x" 1 / "y" 2 / "z" null / "x" 4`},
 		{name: "a dump", content: "a\tb\n5\tx\\ny\n", want: `a:int64 b:varchar / 5 "x\\ny"`, note: "--from pgcopy"},
 		{name: "paths", content: "a\tb\n5\tC:\\Users\\new\n", want: `a:int64 b:varchar / 5 "C:\\Users\\new"`},
 	})
@@ -96,8 +112,14 @@ func TestAdviceWorks(t *testing.T) {
 		// want has the table for each flag that must be offered.
 		want map[string]string
 	}{
-		"short row":        {body + "7\n8,y\n", map[string]string{"pad-rows": rows + ` / 7 null / 8 "y"`}},
-		"short last row":   {body + "7\n", map[string]string{"pad-rows": rows + ` / 7 null`}},
+		"short row":          {body + "7\n8,y\n", map[string]string{"pad-rows": rows + ` / 7 null / 8 "y"`}},
+		"short last row":     {body + "7\n", map[string]string{"pad-rows": rows + ` / 7 null`}},
+		"short text rows":    {"a,b,c\nx,y,z\nx,y\nx,y\nx,y\n", map[string]string{"pad-rows": `a:varchar b:varchar c:varchar / "x" "y" "z"` + strings.Repeat(` / "x" "y" null`, 3)}},
+		"one column's count": {"a\nx\ny\n\n(2 rows affected)\n", map[string]string{"skip-footer 1": `a:varchar / "x" / "y"`}},
+		"rare delimiter":     {"a¦b\n1,5¦x\n2,5¦y\n", map[string]string{"delimiter '¦'": `a:float64 b:varchar / 1.5 "x" / 2.5 "y"`}},
+		"late single pipe": {"a||b\n" + strings.Repeat("5||x\n", many) + "7|1|y\n", map[string]string{
+			"delimiter '|'": "a:int64 column_2:int64 b:varchar" + strings.Repeat(` / 5 null "x"`, many) + ` / 7 1 "y"`,
+		}},
 		"row cut in two":   {"a,b,c\n5,x,z\n7,line\nbreak,z\n8,y,z\n", nil},
 		"shifted row":      {"a,b,c\nx,y,1\nx,y,2\nx,2024-01-31,3\n1,2,3,4\nx,y,3\n", nil},
 		"missing first":    {"a,b,c\n5,x,z\n7,y,z\ny,z\n8,y,z\n", nil},
@@ -129,7 +151,7 @@ func TestAdviceWorks(t *testing.T) {
 			t.Errorf("%s: the advice is %q", name, message)
 		}
 		for _, offer := range offers {
-			typed := strings.NewReplacer(" --", " ", ` '\'`, `=\`, ` "'"`, "='", " ", "=").Replace(offer[1])
+			typed := strings.NewReplacer(" --", " ", ` '\'`, `=\`, ` "'"`, "='", " '", "=", "'", "", " ", "=").Replace(offer[1])
 			if got := (reading{flags: typed}).read(t, c.content); got.String() != c.want[offer[1]] {
 				t.Errorf("%s: after %q, --%s gives %.200s", name, message, offer[1], got)
 			}

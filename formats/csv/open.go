@@ -98,10 +98,7 @@ func (o *opening) findDialect(ctx context.Context) (err error) {
 		return err
 	}
 	if o.guessDialect(text); !o.matched && o.delimiter == 0 {
-		if long := o.layout.flankedDelimiter(text); long != "" {
-			o.remark(o.start.line, "the fields are parted by %[1]s, as with --delimiter '%[1]s'; --delimiter '%c' cuts at that alone", long, o.layout.delimiter)
-			o.shorten(ctx, long, &o.settings)
-		}
+		o.weighLongDelimiters(ctx, text)
 	}
 	if o.skipFooter > 0 {
 		if o.shortened != nil {
@@ -140,6 +137,9 @@ func (o *opening) passPreface() ([]byte, error) {
 	}
 	if schema != nil && o.settings.header != infer.NoHeader {
 		if d, length, ok := matchHeader(o.dialect, o.format.delimiter(), text, schema); ok {
+			if o.coded && o.settings.header == infer.GuessHeader {
+				o.remark(o.start.line, "the first row is taken for column names; --no-header reads it as data")
+			}
 			o.layout.dialect, o.matched = d, true
 			pass(length)
 			return text, nil
@@ -156,7 +156,7 @@ func (o *opening) passPreface() ([]byte, error) {
 	if o.hasSkip || !bytes.HasPrefix(bytes.TrimLeft(text, "\r\n"), []byte("#")) {
 		return text, nil
 	}
-	if err := o.passComments(); err != nil {
+	if err := o.passComments(text); err != nil {
 		return nil, err
 	}
 	return peek(o.src, o.start.offset, 0)
@@ -264,6 +264,9 @@ func checkNames(header infer.Row) error {
 // findWidths settles how many fields a row may have, or stops at a table that it cannot fit.
 func (o *opening) findWidths() error {
 	h, rows := &o.file.header, o.first.rows
+	if err := o.weighRival(); err != nil {
+		return err
+	}
 	if err := o.nameTheUnnamed(); err != nil {
 		return err
 	}

@@ -67,12 +67,11 @@ func parseSettings(format Format, given core.Options) (s settings, err error) {
 
 func (s *settings) parseDialect(options core.Options) (err error) {
 	if options.Has("delimiter") {
-		if s.longDelimiter, err = parseDelimiter(options.String("delimiter")); err != nil {
+		delimiter, err := parseDelimiter(options.String("delimiter"))
+		if err != nil {
 			return err
 		}
-	}
-	if len(s.longDelimiter) == 1 {
-		s.delimiter, s.longDelimiter = s.longDelimiter[0], ""
+		s.setDelimiter(delimiter)
 	}
 	if s.quote, err = parseMark(options, "quote", s.delimiter); err != nil {
 		return err
@@ -85,6 +84,14 @@ func (s *settings) parseDialect(options core.Options) (err error) {
 		s.escape = none
 	}
 	return err
+}
+
+func (s *settings) setDelimiter(delimiter string) {
+	if len(delimiter) == 1 {
+		s.delimiter = delimiter[0]
+	} else {
+		s.longDelimiter = delimiter
+	}
 }
 
 func parseMark(options core.Options, name string, delimiter byte) (byte, error) {

@@ -64,12 +64,13 @@ func builtInMeaning(id int) meaning {
 // These match the parts of a format code, in lower case.
 var (
 	// literals are shown as they stand, or choose a colour, a locale or a padding.
-	literals = compiled(`"[^"]*"?|[\\_*!].|\[[^\]]*\]`)
-	elapsed  = compiled(`\[(h+|m+|s+)\]`)
-	// secondsFraction has the only digit places that a date or time may have.
+	literals        = compiled(`"[^"]*"?|[\\_*!].|\[[^\]]*\]`)
+	elapsed         = compiled(`\[(h+|m+|s+)\]`)
 	secondsFraction = compiled(`s[.,]0+`)
 	digitPlaces     = compiled(`[0#?@]|general|standard|g/`)
-	halfOfDay       = compiled(`am/pm|a/p|上午/下午`)
+	// dateOrClock is no unit, and a 0 beside it is shown as it stands, as in h:mm:00.
+	dateOrClock = compiled(`^[^#?@]*(yy|h:m|m:s|d[-/]m|m[-/]d)[^#?@]*$`)
+	halfOfDay   = compiled(`am/pm|a/p|上午/下午`)
 )
 
 func compiled(pattern string) func() *regexp.Regexp {
@@ -87,7 +88,7 @@ func meaningOf(code string) (m meaning) {
 	})
 	code, _, _ = strings.Cut(code, ";")
 	code = secondsFraction().ReplaceAllString(code, "s")
-	if digitPlaces().MatchString(code) {
+	if digitPlaces().MatchString(code) && !dateOrClock().MatchString(code) {
 		return plainNumber
 	}
 	code = halfOfDay().ReplaceAllString(code, "h")

@@ -85,6 +85,18 @@ func TestFootersAndSettings(t *testing.T) {
 	}), func(_, part string) string { return strings.Replace(part, "<table ", `<table totalsRowCount="1" `, 1) })
 	test.Equal(t, read(t, marked), table+"\nsample, line 4: left out a row that the workbook marks as a table's totals; --skip-footer 0 keeps it")
 	test.Equal(t, read(t, marked, "skip-footer", "0"), table+"\n[\"All\",9]")
+
+	// XlsxWriter saves 0 for the sum, which is no fault in a row that is left out.
+	uncomputed := rewritten(t, book(t, append(rows, cells{"All", 0}, cells{}, cells{"Source: stores"}), func(file *excelize.File) error {
+		return errors.Join(file.AddTable("Sheet1", &excelize.Table{Range: "A1:B4"}), file.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)}))
+	}), func(_, part string) string {
+		return strings.NewReplacer("<table ", `<table totalsRowCount="1" `, "<v>0</v></c></row><row r=\"5", "<f>SUM(B2:B3)</f><v>0</v></c></row><row r=\"5").Replace(part)
+	})
+	if got := read(t, uncomputed); !strings.Contains(got, "--skip-footer 2 ") {
+		t.Errorf("got %s", got)
+	}
+	test.Equal(t, read(t, uncomputed, "skip-footer", "2"), table)
+	test.WantError(t, readError(t, uncomputed, core.Options{"skip-footer": {"9"}}), "the whole sheet")
 }
 
 func TestAStrayCellIsNamed(t *testing.T) {

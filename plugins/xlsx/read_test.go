@@ -222,6 +222,8 @@ func TestDates(t *testing.T) {
 		{45322, `m"月"`, `"2024-01-31"`, false},
 		{45322, `[$-411]ggge"年"m"月"d"日"`, `"2024-01-31"`, false},
 		{45322, `[$-F800]dddd\,\ mmmm\ dd\,\ yyyy;@`, `"2024-01-31"`, false},
+		{45322.5, `yyyy-mm-dd 00:00:00`, `"2024-01-31T12:00:00"`, false},
+		{0.5, `h:mm:ss\.000`, `"12:00:00"`, false},
 		{0.5, `mm:ss.000`, `"12:00:00"`, false},
 	} {
 		if got := read(t, formatted(t, c.serial, c.format, c.is1904)); !strings.HasSuffix(got, "\n["+c.want+"]\n") {

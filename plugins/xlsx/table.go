@@ -78,6 +78,9 @@ func (t *table) findHeader() error {
 			t.ahead, size = append(t.ahead, next), size+len(next.text)
 		}
 	}
+	if len(t.ahead) == 0 && len(t.rows.held) > 0 {
+		return fmt.Errorf("--skip-footer leaves out %s, and so the whole sheet", text.Plural(t.rows.footer, "row"))
+	}
 	if len(t.ahead) == 0 {
 		return nil
 	}
@@ -139,7 +142,8 @@ func (t *table) read(into *row) error {
 
 // refusePlaceholders is for libraries such as XlsxWriter, which save 0 for every formula.
 func (t *table) refusePlaceholders() error {
-	if t.rows.doubtful == 0 || t.rows.computed || t.file.options.Has("formula-zeros") {
+	isLeftOut := t.rows.doubtful > t.rows.lastYielded || t.rows.isLeftOut(t.rows.doubtful)
+	if t.rows.doubtful == 0 || isLeftOut || t.rows.computed || t.file.options.Has("formula-zeros") {
 		return nil
 	}
 	return &core.DataError{Line: t.rows.doubtful, Err: errors.New("every formula has the saved value 0, and the workbook asks to be recalculated; " +
@@ -249,7 +253,7 @@ func (t *table) footerNotes() []core.Note {
 	// With --skip-footer, a marked row of totals counts like any other.
 	skipped := t.rows.footer
 	for _, totals := range t.rows.totals {
-		if totals.leftOut && totals.row > tail[at].Line {
+		if totals.leftOut && totals.row > tail[max(0, at-1)].Line {
 			skipped++
 		}
 	}

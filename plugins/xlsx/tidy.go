@@ -18,6 +18,8 @@ type tidyRows struct {
 	held  []row
 	spent row
 	ended bool
+	// lastYielded is the number of the latest row that was not left out.
+	lastYielded int64
 	// These are the first rows with totals, and with a cell that was stored twice.
 	firstTotals, overwritten int64
 }
@@ -41,6 +43,7 @@ func (t *tidyRows) read(into *row) error {
 		return io.EOF
 	}
 	t.spent, *into = *into, t.held[0]
+	t.lastYielded = into.number
 	if len(t.held) > 2 {
 		t.held = t.held[1:]
 	} else {
