@@ -2,6 +2,7 @@ package rugo_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rugo/rugo"
@@ -32,5 +33,13 @@ func TestFilesOfReleasedVersionsOpenWhole(t *testing.T) {
 		if err := formattest.Compare(load(t, filepath.Join(release, "keys"), options), want.Slice(id, id+1)); err != nil {
 			t.Errorf("keys, row %d: %v", id, err)
 		}
+	}
+}
+
+// That version dropped the zone of Spark's timestamps, and kept the mark of its old calendar.
+func TestAReleasedCopyOfSparksOldCalendarKeepsItsDays(t *testing.T) {
+	got := load(t, "testdata/released/9eb6309/spark-legacy.parquet", rugo.Options{}).Batches[0]
+	if day, at := got.Column(0).ValueStr(0), got.Column(1).ValueStr(0); day != "0001-01-01" || !strings.HasPrefix(at, "0001-01-01") {
+		t.Errorf("got %s and %s", day, at)
 	}
 }

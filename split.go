@@ -14,6 +14,7 @@ import (
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/dataset"
 	"github.com/rugo/rugo/internal/input"
+	"github.com/rugo/rugo/internal/metadata"
 	"github.com/rugo/rugo/internal/output"
 	"github.com/rugo/rugo/internal/stream"
 	"github.com/rugo/rugo/internal/wrapping"
@@ -170,7 +171,7 @@ func (s *splitter) name(ctx context.Context, source string) (err error) {
 	default:
 		s.dir = beside
 	}
-	return input.CheckLocal(s.dir)
+	return cmp.Or(input.CheckLocal(s.dir), dataset.RefuseManaged(s.dir))
 }
 
 // partPath names one of the new parts in a folder below dir.
@@ -224,7 +225,11 @@ func (s *splitter) begin(ctx context.Context, path string, schema *arrow.Schema)
 	if err != nil {
 		return nil, err
 	}
-	return s.table.job.create(ctx, d, s.encoding, schema)
+	own := metadata.OfPart(schema)
+	if metadata.LosesLabels(schema.Metadata(), own.Metadata()) {
+		s.table.job.env.Note(core.Note{Message: metadata.LabelsLeftOut})
+	}
+	return s.table.job.create(ctx, d, s.encoding, own)
 }
 
 func (s *splitter) end(ctx context.Context, w *Writer, fill func(*Writer) error) (Part, error) {

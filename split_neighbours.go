@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -108,8 +109,11 @@ func (s *splitter) numberOf(name string) (int, bool) {
 
 // checkNeighbours is the last word before the parts take their names.
 func (s *splitter) checkNeighbours() error {
-	if err := s.checkDistinct(s.parts); err != nil || s.how.Append {
+	if err := s.checkDistinct(s.parts); err != nil {
 		return err
+	}
+	if s.how.Append {
+		return s.checkKeys()
 	}
 	isNew := map[string]bool{}
 	for _, part := range s.parts {
@@ -121,6 +125,33 @@ func (s *splitter) checkNeighbours() error {
 		}
 	}
 	return nil
+}
+
+// checkKeys refuses to add to folders that other columns name, which no reader could join.
+func (s *splitter) checkKeys() error {
+	if s.how.By == nil || len(s.parts) == 0 {
+		return nil
+	}
+	own, err := filepath.Rel(s.dir, s.parts[0].Path)
+	if err != nil {
+		return err
+	}
+	wanted := keysOf(filepath.ToSlash(own))
+	for _, neighbour := range s.neighbours {
+		if keys := keysOf(neighbour.Below); !slices.Equal(keys, wanted) {
+			return &core.DataError{Path: neighbour.Path, Err: fmt.Errorf("its folders have the keys %q, and the new parts' have %q; give another --out-dir", keys, wanted)}
+		}
+	}
+	return nil
+}
+
+func keysOf(below string) (keys []string) {
+	for folder := range strings.SplitSeq(path.Dir(below), "/") {
+		if key, _, ok := strings.Cut(folder, "="); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 func (s *splitter) checkDistinct(parts []Part) error {

@@ -85,7 +85,41 @@ def a_folder_gains_columns(folder: Path) -> None:
     expect_frame(folder / "ours.parquet", pd.concat(frames, ignore_index=True))
 
 
+def parts_have_their_own_categories(folder: Path) -> None:
+    frame = pd.DataFrame({"kind": pd.Categorical(["apple"] * 50 + ["berry"] * 100 + ["apple"] * 50)})
+    frame.to_parquet(folder / "theirs.parquet")
+    rugo("split", folder / "theirs.parquet", "--rows", "100", "--out-dir", folder / "parts")
+    expect_frame(folder / "parts", frame)
+
+
+def merged(folder: Path, *frames: pd.DataFrame) -> Path:
+    for number, frame in enumerate(frames):
+        frame.to_parquet(folder / f"theirs{number}.parquet")
+    rugo("merge", *sorted(folder.glob("theirs*")), folder / "ours.parquet", "--union", "--verify")
+    return folder / "ours.parquet"
+
+
+def widened_columns_keep_their_values(folder: Path) -> None:
+    columns = {"Int64": [BEYOND_FLOATS, None], "Int16": [300, 400], "Int8": [1, 2]}
+    frames = [pd.DataFrame({"n": pd.array(cells, dtype=dtype)}) for dtype, cells in columns.items()]
+    expect_frame(merged(folder, *frames), pd.concat(frames, ignore_index=True))
+
+
+def missing_columns_are_nullable(folder: Path) -> None:
+    frames = [pd.DataFrame({"n": [BEYOND_FLOATS, 2]}), pd.DataFrame({"flag": [True, False]})]
+    expect_frame(merged(folder, *frames), pd.concat([frame.convert_dtypes() for frame in frames], ignore_index=True))
+
+
+def categories_outgrow_their_codes(folder: Path) -> None:
+    frames = [pd.DataFrame({"kind": pd.Categorical([f"{side}{n}" for n in range(100)] * 3)}) for side in "ab"]
+    expect_frame(merged(folder, *frames), pd.concat(frames, ignore_index=True))
+
+
 CHECKS: list[Check] = [
+    parts_have_their_own_categories,
+    widened_columns_keep_their_values,
+    missing_columns_are_nullable,
+    categories_outgrow_their_codes,
     categories_hold_over_many_row_groups,
     chosen_columns_keep_their_types,
     a_named_index_goes_with_its_rows,

@@ -37,6 +37,9 @@ func (f *file) legacy(options core.Options) tree.Legacy {
 		}
 	}
 	l.Calendar, l.Int96Calendar = calendar.Of(spark, options)
+	if l.Calendar != nil {
+		l.Instants = spark.Instants()
+	}
 	return l
 }
 

@@ -18,18 +18,20 @@ import (
 // is recorded as it is stored, with a schema of its true field under this key.
 const trueFieldKey = "rugo.field"
 
-// recordSchema is told which columns have, at any depth, a null.
-func recordSchema(plan *lower.Plan, entries arrow.Metadata, hasNulls []bool) (meta.KeyValue, error) {
+func (o *output) recordSchema(plan *lower.Plan, entries arrow.Metadata) (meta.KeyValue, error) {
 	fields := plan.Original().Fields()
 	for i, field := range fields {
-		if !plan.Changed() || !misleads(field, hasNulls[i]) {
+		told := o.dictionaries.fitted(i, field)
+		if plan.Changed() && misleads(field, o.hasNulls[i]) {
+			told = plan.Schema().Field(i)
+		} else if o.dictionaries == nil || arrow.TypeEqual(told.Type, field.Type) {
 			continue
 		}
 		encoded, err := encodeSchema(arrow.NewSchema([]arrow.Field{field}, nil))
 		if err != nil {
 			return meta.KeyValue{}, err
 		}
-		fields[i] = plan.Schema().Field(i)
+		fields[i] = told
 		fields[i].Metadata = withEntries(arrow.NewMetadata([]string{trueFieldKey}, []string{encoded}), fields[i].Metadata)
 	}
 	encoded, err := encodeSchema(arrow.NewSchema(fields, &entries))

@@ -8,8 +8,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/internal/metadata"
-
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/lower"
@@ -61,9 +59,7 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 		return nil, err
 	}
 	output := newOutput(w, env.Allocator, newFooter(elements, len(leaves)), leaves, choices.codec)
-	if metadata.HasCategoricals(schema) {
-		output.dictionaries = make(dictionaries, schema.NumFields())
-	}
+	output.dictionaries = newDictionaries(schema)
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
 		env: env, choices: choices, plan: plan, orders: lower.NewOrders(schema), lanes: lanes, next: &step{},
@@ -239,7 +235,7 @@ func (w *writer) Finish(ctx context.Context) error {
 				return err
 			}
 		}
-		return w.output.finish(plan)
+		return w.output.finish(plan, w.env.Note)
 	})
 }
 

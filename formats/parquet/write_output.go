@@ -31,7 +31,7 @@ type output struct {
 
 	// hasNulls says which top-level columns may have had one.
 	hasNulls []bool
-	// dictionaries is nil unless the metadata depends on them.
+
 	dictionaries dictionaries
 
 	// chunks are those of the open row group.
@@ -142,6 +142,7 @@ func (o *output) addChunk(group *meta.RowGroup, chunk meta.ColumnMetaData) {
 }
 
 func (o *output) addGroup(group meta.RowGroup) {
+	o.dictionaries.endGroup()
 	o.footer.RowGroups = append(o.footer.RowGroups, group)
 	o.footer.NumRows += group.NumRows
 }
@@ -194,13 +195,16 @@ func (o *output) flush() error {
 	return o.writeStaged()
 }
 
-func (o *output) finish(plan *lower.Plan) error {
+func (o *output) finish(plan *lower.Plan, note func(core.Note)) error {
 	if err := o.drainAll(); err != nil {
 		return err
 	}
-	entries := metadata.Stored(plan.Original(), metadata.Layout{Rows: o.footer.NumRows, Categories: o.dictionaries.sharedSize})
+	entries := metadata.Stored(plan.Original(), metadata.Layout{Rows: o.footer.NumRows, Categories: o.dictionaries.sharedSize, HasNulls: o.hasNulls})
+	if metadata.LosesLabels(plan.Original().Metadata(), entries) {
+		note(core.Note{Message: metadata.LabelsLeftOut})
+	}
 	entries = metadata.Without(entries, meta.ArrowSchemaKey)
-	recorded, err := recordSchema(plan, entries, o.hasNulls)
+	recorded, err := o.recordSchema(plan, entries)
 	if err != nil {
 		return err
 	}

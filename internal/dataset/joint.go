@@ -32,12 +32,13 @@ type joint struct {
 	// sparse says that all files are JSON, where an absent key is only a null.
 	sparse bool
 	// expected are the columns of a stated schema, which a file may lack, or have in another order.
-	expected []arrow.Field
-	files    int
-	first    string
-	columns  []*jointColumn
-	byName   map[string]*jointColumn
-	metadata map[string]string
+	expected      []arrow.Field
+	files         int
+	first         string
+	columns       []*jointColumn
+	byName        map[string]*jointColumn
+	metadata      map[string]string
+	firstMetadata arrow.Metadata
 	// disputed are the metadata keys on which files differ.
 	disputed map[string]bool
 }
@@ -49,8 +50,10 @@ type jointColumn struct {
 	// lackedBy is the first file without a column that is expected.
 	lackedBy string
 	empty    bool
-	files    int
-	types    []string
+	// retyped says that some file has, and so describes, another type.
+	retyped bool
+	files   int
+	types   []string
 }
 
 func newJoint(config Config, parts []*part) *joint {
@@ -97,7 +100,7 @@ func (j *joint) add(p *part) error {
 		return nil // an empty text file
 	}
 	if j.files++; j.files == 1 {
-		j.first, j.metadata = path, schema.Metadata().ToMap()
+		j.first, j.firstMetadata, j.metadata = path, schema.Metadata(), schema.Metadata().ToMap()
 	} else if !j.config.Union && !j.sparse && j.expected == nil {
 		if err := j.checkNames(p); err != nil {
 			return err
@@ -166,6 +169,7 @@ func (j *joint) checkNames(p *part) error {
 
 func (j *joint) addField(path string, field arrow.Field, empty bool) error {
 	c := j.column(field)
+	c.retyped = c.retyped || !arrow.TypeEqual(c.Type, field.Type)
 	if c.files++; c.files == 1 || c.empty && !empty {
 		c.Type, c.origin, c.types, c.empty = field.Type, path, []string{text.LogicalName(field.Type)}, empty
 	}
@@ -217,5 +221,20 @@ func (j *joint) finish() *arrow.Schema {
 	if len(j.disputed) > 0 {
 		note(core.Note{Message: "left out file metadata on which the inputs differ: " + strings.Join(slices.Sorted(maps.Keys(j.disputed)), ", ")})
 	}
-	return arrow.NewSchema(fields, new(arrow.MetadataFrom(j.metadata)))
+	return j.described(fields)
+}
+
+// described gives the fields what holds for them of the files' metadata.
+func (j *joint) described(fields []arrow.Field) *arrow.Schema {
+	before := slices.Clone(fields)
+	for i, c := range j.columns {
+		if c.retyped {
+			before[i].Type = arrow.Null
+		}
+	}
+	schema := metadata.Follow(arrow.NewSchema(before, new(arrow.MetadataFrom(j.metadata))), fields)
+	if metadata.LosesLabels(j.firstMetadata, schema.Metadata()) {
+		j.config.Env.Note(core.Note{Message: metadata.LabelsLeftOut})
+	}
+	return schema
 }

@@ -65,7 +65,7 @@ func list(path string) ([]Entry, error) {
 		return []Entry{{Path: path, Size: sizeOf(info)}}, nil
 	case err == nil:
 		l.root = path
-		if err = refusePartOfManaged(path); err == nil {
+		if err = RefuseManaged(path); err == nil {
 			err = l.walk(".", []fs.FileInfo{info})
 		}
 	case IsGlob(path):
@@ -169,7 +169,10 @@ func (l *lister) walk(below string, above []fs.FileInfo) error {
 	if err != nil {
 		return input.PathError(folder, err)
 	}
-	if err := refuseManaged(folder, children); err != nil {
+	hasChild := func(name string) bool {
+		return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return child.Name() == name })
+	}
+	if err := refuseRoot(folder, hasChild); err != nil {
 		return err
 	}
 	for _, child := range children {

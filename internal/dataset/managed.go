@@ -23,11 +23,10 @@ var managedTables = []struct {
 	{name: "a Paimon", folder: "schema", proof: []string{"schema-[0-9]", "schema-[0-9]*[0-9]"}},
 }
 
-// refuseManaged fails for the root of such a table.
-func refuseManaged(root string, children []fs.DirEntry) error {
+// refuseRoot fails for the root of such a table.
+func refuseRoot(root string, hasChild func(name string) bool) error {
 	for _, table := range managedTables {
-		hasFolder := slices.ContainsFunc(children, func(child fs.DirEntry) bool { return child.Name() == table.folder })
-		if hasFolder && holdsAny(filepath.Join(root, table.folder), table.proof) {
+		if hasChild(table.folder) && holdsAny(filepath.Join(root, table.folder), table.proof) {
 			return &core.DataError{Path: root, Err: core.Unsupported(
 				"is %s table, which rugo does not read or write; its files hold deleted and outdated rows too, and a glob such as '%s' reads them all",
 				table.name, filepath.ToSlash(filepath.Join(root, "**", "*.parquet")))}
@@ -46,20 +45,22 @@ func holdsAny(folder string, patterns []string) bool {
 	})
 }
 
-// refusePartOfManaged fails for a folder that is a partition of such a table, or holds its data.
-func refusePartOfManaged(folder string) error {
+// RefuseManaged fails for a folder that is such a table or lies in one, even if it is yet to be made.
+func RefuseManaged(folder string) error {
+	if target, err := filepath.EvalSymlinks(folder); err == nil {
+		folder = target
+	}
 	absolute, err := filepath.Abs(folder)
-	if err != nil {
-		return err
+	// A folder with a common name marks only what is laid out as a table's data.
+	for isLaidOut := true; err == nil && absolute != filepath.Dir(absolute); absolute = filepath.Dir(absolute) {
+		err = refuseRoot(folder, func(name string) bool {
+			info, err := os.Stat(filepath.Join(absolute, name))
+			return err == nil && info.IsDir() && (isLaidOut || strings.ContainsAny(name[:1], "._"))
+		})
+		isLaidOut = isLaidOut && isPartOfTable(filepath.Base(absolute))
+		folder = filepath.Join(folder, "..")
 	}
-	for isPartOfTable(filepath.Base(absolute)) {
-		absolute, folder = filepath.Dir(absolute), filepath.Join(folder, "..")
-		children, _ := os.ReadDir(absolute) // What cannot be listed shows no log.
-		if err := refuseManaged(folder, children); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 func isPartOfTable(name string) bool {

@@ -82,11 +82,28 @@ func TestPandasIsPromisedOnlyWhatTheFileHolds(t *testing.T) {
 		{4, 2, []string{`"start":10`, `"categorical"`, `"num_categories":2`}},
 		{3, 0, []string{`"index_columns":[]`, `"pandas_type":"object"`}},
 	} {
-		got, _ := Stored(schema, Layout{Rows: c.rows, Categories: func(int) int { return c.categories }}).GetValue(pandasKey)
+		got, _ := Stored(schema, Layout{Rows: c.rows, HasNulls: []bool{false}, Categories: func(int) int { return c.categories }}).GetValue(pandasKey)
 		for _, part := range c.has {
 			if !strings.Contains(got, part) {
 				t.Errorf("%s lacks %s", got, part)
 			}
 		}
+	}
+}
+
+func TestIntegersWithNullsAreNullableToPandas(t *testing.T) {
+	schema := described("a b", pandasKey, `{"columns":[{"name":"a","numpy_type":"int64"},{"name":"b","numpy_type":"int64"}],"index_columns":[]}`)
+	got, _ := Stored(schema, Layout{HasNulls: []bool{true, false}}).GetValue(pandasKey)
+	if want := `{"columns":[{"name":"a","numpy_type":"Int64"},{"name":"b","numpy_type":"int64"}],"index_columns":[]}`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAPartHasNoRangeAndNoCategoriesOfItsOwn(t *testing.T) {
+	whole := described("a'", pandasKey, `{"index_columns":[{"start":10,"stop":12,"step":1}],`+
+		`"columns":[{"name":"a","pandas_type":"categorical","metadata":{"num_categories":9}}]}`)
+	part := OfPart(whole).Metadata()
+	if got, _ := part.GetValue(pandasKey); strings.Contains(got, "categorical") || !LosesLabels(whole.Metadata(), part) {
+		t.Errorf("got %s", got)
 	}
 }

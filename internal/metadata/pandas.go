@@ -2,7 +2,6 @@ package metadata
 
 import (
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -124,77 +123,4 @@ func joinPandasColumn(a, b object) object {
 		return b
 	}
 	return a
-}
-
-// Layout is how a Parquet file turned out to store a table.
-type Layout struct {
-	Rows int64
-	// Categories is the size of the one dictionary that all of a column's pages
-	// refer to, or zero if there is no such dictionary.
-	Categories func(column int) int
-}
-
-// Stored is [Checked] for a file that is complete. fastparquet numbers the rows by
-// a range of any length, and reads all of a categorical column by one dictionary.
-func Stored(schema *arrow.Schema, layout Layout) arrow.Metadata {
-	return rewrite(Checked(schema).Metadata(), func(key, entry string) (string, bool) {
-		if key == pandasKey {
-			entry = storedPandas(entry, schema, layout)
-		}
-		return entry, true
-	})
-}
-
-func storedPandas(entry string, schema *arrow.Schema, layout Layout) string {
-	frame := parse(entry)
-	if frame == nil {
-		return entry
-	}
-	before := frame.String()
-	keepIndexes(frame, func(index any) bool {
-		span, isRange := index.(map[string]any)
-		return !isRange || rangeLength(span) == layout.Rows
-	})
-	for _, column := range frame.objects("columns") {
-		if found := schema.FieldIndices(storedName(column)); len(found) > 0 && column.text("pandas_type") == "categorical" {
-			fitCategories(column, schema.Field(found[0]).Type, layout.Categories(found[0]))
-		}
-	}
-	if after := frame.String(); after != before {
-		return after
-	}
-	return entry
-}
-
-// HasCategoricals reports whether [Stored] may ask for a column's categories.
-func HasCategoricals(schema *arrow.Schema) bool {
-	entry, _ := schema.Metadata().GetValue(pandasKey)
-	return strings.Contains(entry, "categorical")
-}
-
-func rangeLength(span object) int64 {
-	number := func(key string) int64 {
-		spelled, _ := span[key].(json.Number)
-		value, _ := spelled.Int64()
-		return value
-	}
-	distance, step := number("stop")-number("start"), number("step")
-	if step < 0 {
-		distance, step = -distance, -step
-	}
-	return max(0, distance+step-1) / max(1, step)
-}
-
-func fitCategories(column object, t arrow.DataType, count int) {
-	details := column.object("metadata")
-	dictionary, isDictionary := t.(*arrow.DictionaryType)
-	lostOrder := details["ordered"] == true && (!isDictionary || !dictionary.Ordered)
-	if count == 0 || details == nil || lostOrder {
-		plain := pandasColumn("", t)
-		for _, key := range []string{"pandas_type", "numpy_type", "metadata"} {
-			column[key] = plain[key]
-		}
-		return
-	}
-	details["num_categories"] = count
 }

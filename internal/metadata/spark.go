@@ -1,6 +1,11 @@
 package metadata
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
 
 const (
 	sparkSchemaKey      = "org.apache.spark.sql.parquet.row.metadata"
@@ -19,13 +24,26 @@ type Spark struct {
 	HybridCalendar, HybridInt96 bool
 	// Zone is that of the session, if it is recorded.
 	Zone string
+
+	schema string
+}
+
+// Instants names the columns whose timestamps are all instants to Spark, even in a
+// copy that stores them with no zone.
+func (s Spark) Instants() map[string]bool {
+	names := map[string]bool{}
+	for _, field := range parse(s.schema).objects("fields") {
+		spelled := object{"type": field["type"]}.String()
+		names[field.text("name")] = strings.Contains(spelled, `"timestamp"`) && !strings.Contains(spelled, `"timestamp_ntz"`)
+	}
+	return names
 }
 
 // SparkOf is told whether Java wrote the file itself. Spark before 2.4.6 recorded
 // no version, and only that tells its files from copies that have lost theirs.
 func SparkOf(entries map[string]string, byJava bool) Spark {
 	version, hasVersion := entries[sparkVersionKey]
-	_, hasSchema := entries[sparkSchemaKey]
+	schema, hasSchema := entries[sparkSchemaKey]
 	_, legacy := entries[sparkLegacyKey]
 	_, legacyInt96 := entries[sparkLegacyInt96Key]
 	known := hasVersion || hasSchema && byJava
@@ -35,6 +53,7 @@ func SparkOf(entries map[string]string, byJava bool) Spark {
 		HybridCalendar: legacy || known && version < firstGregorianSpark,
 		HybridInt96:    legacyInt96 || known && version < "3.1.0",
 		Zone:           entries[sparkZoneKey],
+		schema:         schema,
 	}
 }
 
@@ -71,12 +90,16 @@ func followSpark(entry string, c *change) (string, bool) {
 	return object{"type": "struct", "fields": fields}.String(), true
 }
 
-// sparkType knows the types that a folder's name can have, and is "" for others.
+// sparkType knows the types that Spark gives to a folder's name, and is "" for others.
 func sparkType(t arrow.DataType) string {
 	if timestamp, ok := t.(*arrow.TimestampType); ok && timestamp.Unit == arrow.Microsecond && timestamp.TimeZone != "" {
 		return "timestamp"
 	}
+	if decimal, ok := t.(*arrow.Decimal128Type); ok && decimal.Scale >= 0 && decimal.Scale <= decimal.Precision {
+		return fmt.Sprintf("decimal(%d,%d)", decimal.Precision, decimal.Scale)
+	}
 	return map[arrow.Type]string{
+		arrow.INT8: "byte", arrow.INT16: "short", arrow.FLOAT32: "float", arrow.BINARY: "binary",
 		arrow.BOOL: "boolean", arrow.INT32: "integer", arrow.INT64: "long", arrow.FLOAT64: "double",
 		arrow.STRING: "string", arrow.DATE32: "date",
 	}[t.ID()]

@@ -158,7 +158,7 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 	for _, g := range groups {
 		if s.partitions[g.folder] == nil {
 			s.partitions[g.folder] = &Partition{Folder: g.folder}
-			s.noteForSpark(g.folder)
+			s.noteForOthers(g.folder)
 		}
 		if p := s.partitions[g.folder]; g.batch == nil {
 			p.segments = append(p.segments, s.appendSegment(g.encoded))
@@ -169,12 +169,14 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 	return cmp.Or(s.file.Err(), checkCount(len(s.partitions)))
 }
 
-// noteForSpark tells of the values that no folder's name can give to Spark.
-func (s *Sorter) noteForSpark(folder string) {
+// noteForOthers tells of the keys and values that no folder's name can give to every engine.
+func (s *Sorter) noteForOthers(folder string) {
 	for i, name := range strings.Split(folder, string(filepath.Separator)) {
 		_, value, _ := strings.Cut(name, "=")
 		message := ""
 		switch {
+		case strings.HasPrefix(s.keys[i].Name, "_"):
+			message = "the folders spell its _ as %5F, since pyarrow would skip them; DuckDB and Polars keep that in the column's name"
 		case value == "":
 			message = "the empty string makes a folder " + name + ", which Spark refuses; DuckDB, Polars and pyarrow read it"
 		case len(value) > 1 && value[0] == '0' && strings.Trim(value, "0123456789") == "":

@@ -13,6 +13,8 @@ type Legacy struct {
 	Int96InUTC, Int96AsText bool
 	// Each calendar is nil if it is the Gregorian one.
 	Calendar, Int96Calendar *calendar.Hybrid
+	// Instants names the top-level columns that have no local timestamps, whatever their types say.
+	Instants map[string]bool
 }
 
 // apply settles the type of an INT96 leaf, and the calendar of any.
@@ -23,7 +25,7 @@ func (l Legacy) apply(leaf *Node) {
 	case *arrow.TimestampType:
 		if leaf.Element.Type.V == meta.Int96 {
 			l.applyToInt96(leaf)
-		} else if t.TimeZone != "" { // Spark's local timestamps are younger than its change of calendar.
+		} else if t.TimeZone != "" || l.Instants[leaf.source.topName()] { // Spark's local timestamps are younger than its change of calendar.
 			leaf.Calendar = l.Calendar
 		}
 	}
@@ -39,4 +41,11 @@ func (l Legacy) applyToInt96(leaf *Node) {
 	default:
 		leaf.Field.Type = &arrow.TimestampType{Unit: l.Int96Unit}
 	}
+}
+
+func (g *group) topName() string {
+	for g.parent != nil && g.parent.parent != nil {
+		g = g.parent
+	}
+	return g.Name
 }
