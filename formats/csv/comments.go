@@ -55,7 +55,8 @@ func (o *opening) areMarkedRows(start []byte) bool {
 		return false
 	}
 	isValue := func(row infer.Row) bool {
-		return len(row.Cells[0]) > 1 && row.Cells[0][1] != ' ' && row.Cells[0][1] != '#'
+		cell := row.Cells[0]
+		return len(cell) > 1 && cell[1] != ' ' && cell[1] != '#' && !isLabel(cell)
 	}
 	width, even := commonest(widthsOf(rows[:count]))
 	return width > 1 && width == len(rows[0].Cells) && 2*even > count && isValue(rows[1]) && isValue(rows[count-1])
