@@ -34,7 +34,7 @@ test-race:
 # With Debian's qemu-user-static. Two packages' tests start their own program again, which
 # the kernel cannot run, so they are left out.
 test-arm64:
-	GOARCH=arm64 CGO_ENABLED=0 go test -short -exec qemu-aarch64-static $$(go list ./... | grep -v -e '/internal/cli$$' -e '/plugins$$')
+	GOARCH=arm64 CGO_ENABLED=0 go test -short -exec qemu-aarch64-static $$(go list ./... | grep -v -e '/cmd/internal/cli$$' -e '/plugins$$')
 
 cross:
 	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 go vet ./... || exit; done
@@ -42,7 +42,7 @@ cross:
 lint: $(PEERS)/bin/python
 	go vet ./...
 	$(PEERS)/bin/golangci-lint run ./...
-	cd internal/asmgen && go vet ./... && $(abspath $(PEERS))/bin/golangci-lint run ./...
+	cd tools/asmgen && go vet ./... && $(abspath $(PEERS))/bin/golangci-lint run ./...
 	$(PEERS)/bin/ruff check .
 	for source in bench interop plugins/examples/orc/rugo-format-orc; do $(PEERS)/bin/mypy $$source || exit; done
 
@@ -53,7 +53,7 @@ install: build
 	install -m 755 bin/rugo-format-* "$(PLUGIN_DIR)"
 
 dist: build
-	go run ./internal/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
+	go run ./tools/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
 
 interop: build $(PEERS)/bin/python
 	for script in interop engines frames postgres; do $(WITH_PEERS) python interop/$$script.py bin/rugo || exit; done

@@ -9,8 +9,8 @@ import (
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/internal/testcases"
+	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/plugins/avro"
 	"github.com/rugo/rugo/plugins/xlsx"
 )

@@ -18,8 +18,8 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/formats/parquet"
+	"github.com/rugo/rugo/internal/text"
 )
 
 var fiveFormats = []string{"csv", "jsonl", "parquet", "mosaic", "arrow"}

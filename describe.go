@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/summary"
+	"github.com/rugo/rugo/internal/analysis/summary"
 )
 
 // ColumnSummary is the figures of one column.
@@ -27,7 +27,7 @@ func (t *Table) Describe(ctx context.Context) ([]ColumnSummary, error) {
 // Summarize reads every row that satisfies Where, in any format, and works out
 // all the figures.
 func (t *Table) Summarize(ctx context.Context) (columns []ColumnSummary, err error) {
-	err = t.consume(ctx, request{columns: t.job.Columns}, func(r core.Reader) (err error) {
+	err = t.plan.Typed().Run(ctx, func(r core.Reader) (err error) {
 		columns, err = summary.Scan(ctx, t.job.env, r)
 		return err
 	})

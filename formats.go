@@ -1,6 +1,11 @@
 package rugo
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/formats/arrow"
 	"github.com/rugo/rugo/formats/csv"
@@ -22,4 +27,67 @@ func Builtins() *core.Registry {
 		arrow.Format{},
 		arrow.Format{Stream: true},
 	)
+}
+
+func (j *job) defaults(format core.Descriptor) (read, write core.Options, err error) {
+	read, write = core.Options{}, core.Options{}
+	if j.Defaults != nil {
+		givenRead, givenWrite, err := j.Defaults(format)
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(read, givenRead)
+		maps.Copy(write, givenWrite)
+	}
+	return read, write, nil
+}
+
+func (j *job) readOptions(format core.Descriptor) (core.Options, error) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	options, _, err := j.defaults(format)
+	if err != nil {
+		return nil, err
+	}
+	for _, option := range format.ReadOptions {
+		if j.Format.Has(option.Name) {
+			options[option.Name] = j.Format[option.Name]
+			j.readerTook[option.Name] = true
+		}
+	}
+	return options, nil
+}
+
+// writeOptions is called once the input is open, so that the reader has had its pick.
+func (j *job) writeOptions(from, format core.Descriptor) (core.Options, error) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	_, options, err := j.defaults(format)
+	if err != nil {
+		return nil, err
+	}
+	for _, option := range format.WriteOptions {
+		for _, name := range []string{option.Name, core.ForWriter(option.Name)} {
+			if j.Format.Has(name) && !j.readerTook[name] {
+				options[option.Name] = j.Format[name]
+				j.writerTook[name] = true
+			}
+		}
+	}
+	doing := "writing " + format.Name
+	if from.Name != "" {
+		doing = "reading " + from.Name + " or " + doing
+	}
+	_, err = format.WriteOptions.Resolve(options)
+	return options, cmp.Or(err, j.checkOptionsTaken(doing))
+}
+
+// checkOptionsTaken refuses an option that would otherwise be silently ignored.
+func (j *job) checkOptionsTaken(doing string) error {
+	for _, name := range slices.Sorted(maps.Keys(j.Format)) {
+		if !j.readerTook[name] && !j.writerTook[name] {
+			return &core.OptionError{Name: name, Err: fmt.Errorf("not an option for %s; see `rugo formats`", doing)}
+		}
+	}
+	return nil
 }

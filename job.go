@@ -1,27 +1,28 @@
 package rugo
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/internal/plan"
+	"github.com/rugo/rugo/internal/sink"
+	"github.com/rugo/rugo/internal/table"
+	"github.com/rugo/rugo/internal/text/notes"
 )
 
-// job is one call's options, made ready for use.
+// job is one call's options, made into the settings of the four steps.
 type job struct {
 	Options
-	env      core.Env
-	progress *progress
+	env core.Env
+	// progress, if set, counts for all of the job's tables together.
+	progress *table.Progress
 
 	// mutex guards what follows, and keeps the caller's callbacks apart.
 	mutex sync.Mutex
-	noted map[core.Note]bool
 	// rejected is the last line given to Reject for each file, as a file may be
 	// read more than once.
 	rejected map[string]int64
@@ -30,19 +31,30 @@ type job struct {
 }
 
 func newJob(options Options) *job {
-	j := &job{
-		Options: options, noted: map[core.Note]bool{}, rejected: map[string]int64{},
-		readerTook: map[string]bool{}, writerTook: map[string]bool{},
-	}
-	j.progress = &progress{report: options.Progress, mutex: &j.mutex}
+	j := &job{Options: options, rejected: map[string]int64{}, readerTook: map[string]bool{}, writerTook: map[string]bool{}}
 	if j.Formats == nil {
 		j.Formats = Builtins()
 	}
-	pool := pipeline.NewPool(options.Threads, options.Memory)
 	if options.Allocator == nil {
 		options.Allocator = &column.Recycler{ScratchOnly: true}
 	}
-	j.env = core.Env{Pool: pool, Allocator: options.Allocator, TempDir: options.TempDir, Note: j.note}.WithDefaults()
+	j.env = core.Env{Pool: pipeline.NewPool(j.Threads, j.Memory), Allocator: options.Allocator, TempDir: j.TempDir}.WithDefaults()
+	if options.Note != nil {
+		j.env.Note = notes.Once(func(note core.Note) { j.inTurn(func() { options.Note(note) }) })
+	}
+	if options.Progress != nil {
+		j.Progress = func(done, total int64) { j.inTurn(func() { options.Progress(done, total) }) }
+	}
+	if options.Reject != nil {
+		j.Reject = func(row core.RejectedRow) {
+			j.inTurn(func() {
+				if row.Line > j.rejected[row.Path] {
+					j.rejected[row.Path] = row.Line
+					options.Reject(row)
+				}
+			})
+		}
+	}
 	return j
 }
 
@@ -55,91 +67,42 @@ func newClosedJob(options Options) *job {
 	return newJob(options)
 }
 
-func (j *job) note(note core.Note) {
+func (j *job) inTurn(call func()) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if j.Note != nil && !j.noted[note] {
-		j.noted[note] = true
-		j.Note(note)
-	}
+	call()
 }
 
-func (j *job) reject(row core.RejectedRow) {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	if row.Line > j.rejected[row.Path] {
-		j.rejected[row.Path] = row.Line
-		j.Reject(row)
-	}
+func (j *job) lister() table.Lister {
+	return table.Lister{Stores: j.Stores, Layouts: table.Layouts(), Stdin: j.Stdin}
 }
 
-// namedFormat looks up the value of --from or --to, and is nil for "".
-func (j *job) namedFormat(ctx context.Context, option, name string) (core.Format, error) {
-	if name == "" {
-		return nil, nil
-	}
-	format, err := j.Formats.Named(ctx, name)
-	if _, unknown := errors.AsType[*core.UnknownFormatError](err); unknown {
-		err = &core.OptionError{Name: option, Err: err}
-	}
-	return format, err
+func (j *job) tableConfig(ctx context.Context, entries []table.Entry) (table.Config, error) {
+	from, err := table.NamedFormat(ctx, j.Formats, "from", j.From)
+	progress := cmp.Or(j.progress, table.NewProgress(j.Progress, entries, false))
+	return table.Config{
+		Opener:  table.Opener{Env: j.env, Stores: j.Stores, Formats: j.Formats, Format: from, Progress: progress},
+		Options: j.readOptions, Stated: j.Stated, Reject: j.Reject, Union: j.Union, FilenameColumn: j.FilenameColumn,
+	}, err
 }
 
-func (j *job) defaults(format core.Descriptor) (read, write core.Options, err error) {
-	read, write = core.Options{}, core.Options{}
-	if j.Defaults != nil {
-		givenRead, givenWrite, err := j.Defaults(format)
-		if err != nil {
-			return nil, nil, err
-		}
-		maps.Copy(read, givenRead)
-		maps.Copy(write, givenWrite)
+// stages are those of the options, in the order in which they run.
+func (j *job) stages() (stages []plan.Stage, err error) {
+	if len(j.Where) > 0 {
+		stages = append(stages, plan.Filter(j.Where))
 	}
-	return read, write, nil
+	if j.Limit > 0 {
+		stages = append(stages, plan.Limit(j.Limit))
+	}
+	if j.Columns != nil {
+		stages = append(stages, plan.Pick(j.Columns))
+	}
+	return stages, checkDistinct("columns", j.Columns)
 }
 
-func (j *job) readOptions(format core.Descriptor) (core.Options, error) {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	options, _, err := j.defaults(format)
-	if err != nil {
-		return nil, err
+func (j *job) sink() sink.Config {
+	return sink.Config{
+		Env: j.env, Formats: j.Formats, Stores: j.Stores, To: j.To, Options: j.writeOptions,
+		Overwrite: j.Overwrite, Verify: j.Verify, Stdout: j.Stdout,
 	}
-	for _, option := range format.ReadOptions {
-		if j.Format.Has(option.Name) {
-			options[option.Name], j.readerTook[option.Name] = j.Format[option.Name], true
-		}
-	}
-	return options, nil
-}
-
-// writeOptions is called once the input is open, so that the reader has had its pick.
-func (j *job) writeOptions(format core.Descriptor) (core.Options, error) {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	_, options, err := j.defaults(format)
-	if err != nil {
-		return nil, err
-	}
-	for _, option := range format.WriteOptions {
-		for _, name := range []string{option.Name, core.ForWriter(option.Name)} {
-			if j.Format.Has(name) && !j.readerTook[name] {
-				options[option.Name], j.writerTook[name] = j.Format[name], true
-			}
-		}
-	}
-	_, err = format.WriteOptions.Resolve(options)
-	return options, err
-}
-
-// checkOptionsTaken refuses an option that would otherwise be silently ignored.
-func (j *job) checkOptionsTaken(doing string) error {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(j.Format)) {
-		if !j.readerTook[name] && !j.writerTook[name] {
-			return &core.OptionError{Name: name, Err: fmt.Errorf("not an option for %s; see `rugo formats`", doing)}
-		}
-	}
-	return nil
 }

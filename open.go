@@ -9,8 +9,8 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/internal/dataset"
-	"github.com/rugo/rugo/internal/input"
+	"github.com/rugo/rugo/internal/plan"
+	"github.com/rugo/rugo/internal/table"
 )
 
 // Open opens a file, or a folder or glob as one table. The format is told by
@@ -23,10 +23,7 @@ func Open(ctx context.Context, path string, options Options) (*Table, error) {
 // that inference is as exact as for a file. The name appears in messages, and
 // its extension helps to tell the format.
 func OpenReader(ctx context.Context, name string, r io.Reader, options Options) (*Table, error) {
-	j := newJob(options)
-	return onlyReading(j.openEntries(ctx, name, []dataset.Entry{{Path: "-", Size: core.Unknown}}, func(opener input.Opener) (*input.Input, error) {
-		return opener.Stream(ctx, name, r)
-	}))
+	return onlyReading(newJob(options).openEntries(ctx, name, []table.Entry{table.ReaderEntry(name, r)}))
 }
 
 // OpenBytes opens a file that is in memory, named as for [OpenReader].
@@ -37,10 +34,7 @@ func OpenBytes(ctx context.Context, name string, content []byte, options Options
 // OpenSource opens anything that can be read at an offset; see [source.ReaderAt].
 func OpenSource(ctx context.Context, src core.Source, options Options) (_ *Table, err error) {
 	defer pipeline.Recover(&err)
-	entries := []dataset.Entry{{Path: "-", Size: src.KnownSize()}}
-	return onlyReading(newJob(options).openEntries(ctx, src.Name(), entries, func(opener input.Opener) (*input.Input, error) {
-		return opener.Source(ctx, src)
-	}))
+	return onlyReading(newJob(options).openEntries(ctx, src.Name(), []table.Entry{table.SourceEntry(src)}))
 }
 
 // OpenPair opens two tables to compare. An option need suit only one of their formats.
@@ -48,8 +42,8 @@ func OpenPair(ctx context.Context, leftPath, rightPath string, options Options) 
 	if leftPath == "-" && rightPath == "-" {
 		return nil, nil, errors.New("standard input can be only one of the two")
 	}
+	options.Progress = nil // one bar cannot show two files
 	j := newJob(options)
-	j.progress.report = nil // one bar cannot show two files
 	if left, err = j.open(ctx, leftPath); err != nil {
 		return nil, nil, err
 	}
@@ -70,49 +64,32 @@ func onlyReading(t *Table, err error) (*Table, error) {
 	return t, nil
 }
 
-// stdinName stands for "-" in messages.
-const stdinName = "standard input"
-
 func (j *job) open(ctx context.Context, path string) (*Table, error) {
-	entries, err := dataset.List(path)
+	entries, err := j.lister().List(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	return j.openEntries(ctx, path, entries, j.openStdin(ctx))
+	return j.openEntries(ctx, path, entries)
 }
 
-func (j *job) openStdin(ctx context.Context) func(input.Opener) (*input.Input, error) {
-	return func(opener input.Opener) (*input.Input, error) {
-		if j.Stdin == nil {
-			return nil, errors.New(`the path "-" needs Options.Stdin`)
-		}
-		return opener.Stream(ctx, stdinName, j.Stdin)
-	}
-}
-
-// openEntries calls openDash for the entry "-".
-func (j *job) openEntries(
-	ctx context.Context, name string, entries []dataset.Entry, openDash func(input.Opener) (*input.Input, error),
-) (_ *Table, err error) {
+func (j *job) openEntries(ctx context.Context, name string, entries []table.Entry) (_ *Table, err error) {
 	defer pipeline.Recover(&err)
-	if err := checkDistinct("columns", j.Columns); err != nil {
-		return nil, err
-	}
-	from, err := j.namedFormat(ctx, "from", j.From)
+	stages, err := j.stages()
 	if err != nil {
 		return nil, err
 	}
-	if !j.progress.spansTables {
-		j.progress.expect(entries...)
+	config, err := j.tableConfig(ctx, entries)
+	if err != nil {
+		return nil, err
 	}
-	t := &Table{name: name, job: j, inputs: &inputs{
-		job: j, entries: entries, openDash: openDash, streams: map[string]*input.Input{},
-		opener: input.Opener{Formats: j.Formats, Format: from, TempDir: j.TempDir, Watch: j.progress.watch},
-	}}
-	if t.file, err = t.inputs.open(ctx, nil); err != nil {
-		return nil, errors.Join(err, t.inputs.close())
+	p, err := plan.Open(ctx, name, entries, config, stages)
+	if err != nil {
+		return nil, err
 	}
-	return t, nil
+	if j.Spelled {
+		p = p.For(p.Table.Describe(), nil)
+	}
+	return &Table{job: j, plan: p}, nil
 }
 
 func checkDistinct(option string, names []string) error {

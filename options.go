@@ -6,10 +6,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/filter"
-	"github.com/rugo/rugo/internal/dataset"
-	"github.com/rugo/rugo/internal/input"
-	"github.com/rugo/rugo/internal/output"
+	"github.com/rugo/rugo/internal/arrays/filter"
+	"github.com/rugo/rugo/internal/sink"
+	"github.com/rugo/rugo/internal/store"
+	"github.com/rugo/rugo/internal/table"
 )
 
 // Options say what to read, how to write, and with which resources.
@@ -18,6 +18,9 @@ type Options struct {
 	Columns []string
 	// Where keeps the rows that satisfy every predicate.
 	Where []core.Predicate
+	// Limit, if above zero, keeps so many of the first rows that Where leaves. The types
+	// of text may then be taken from those alone, and a stream is not read to its end.
+	Limit int64
 	// Stated gives types to the columns of text files, in place of inference.
 	Stated core.StatedTypes
 	// Spelled yields the values of a text file as it spells them, 1.50 rather
@@ -39,6 +42,8 @@ type Options struct {
 	Defaults func(core.Descriptor) (read, write core.Options, err error)
 	// Formats is where formats are looked up; nil is [Builtins].
 	Formats *core.Registry
+	// Stores serve the paths that are URLs. Without one for its scheme, a URL is [ErrRemote].
+	Stores []core.Store
 
 	// Overwrite allows an existing output to be replaced.
 	Overwrite bool
@@ -83,10 +88,12 @@ func ParseWhere(conditions ...string) (predicates []core.Predicate, err error) {
 
 var (
 	// ErrExists is an output that is there already, without [Options.Overwrite].
-	ErrExists = output.ErrExists
+	ErrExists = store.ErrExists
 	// ErrRemote is a path such as s3://bucket/key.
-	ErrRemote = input.ErrRemote
+	ErrRemote = store.ErrRemote
+	// ErrVerify is an output that did not read back as it was written.
+	ErrVerify = sink.ErrVerify
 )
 
 // MismatchError is a file whose columns do not fit the other files of its table.
-type MismatchError = dataset.MismatchError
+type MismatchError = table.MismatchError

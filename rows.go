@@ -10,8 +10,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/text"
-	"github.com/rugo/rugo/internal/native"
+	"github.com/rugo/rugo/internal/arrays/native"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // Row is one row of a table, valid until the loop moves on. Its values are the
@@ -104,15 +104,13 @@ func (b *rowBatch) load(batch arrow.RecordBatch) (err error) {
 // Column reads one column as a slice of T, the type that [Row] gives its values,
 // or of any. Where valid is false, the value is null, and T's zero stands for it.
 func Column[T any](ctx context.Context, t *Table, name string) (values []T, valid []bool, err error) {
-	req := t.request()
-	req.columns = []string{name}
-	err = t.consume(ctx, req, func(r core.Reader) error {
+	err = t.plan.Picking([]string{name}).Run(ctx, func(r core.Reader) error {
 		values, valid = values[:0], valid[:0]
 		field := r.Schema().Field(0)
 		var misfit error
 		if wanted, held := reflect.TypeFor[T](), native.TypeOf(field.Type); !held.AssignableTo(wanted) {
 			err := fmt.Errorf("%s values are %s in Go, not %s", text.LogicalName(field.Type), held, wanted)
-			misfit = &core.DataError{Path: t.name, Column: name, Err: err}
+			misfit = &core.DataError{Path: t.Name(), Column: name, Err: err}
 		}
 		// Reading goes on after a misfit, since a late value may change a guessed type.
 		for batch, err := range core.Batches(ctx, r) {

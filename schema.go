@@ -10,7 +10,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/decode"
 )
 
 // SchemaDocument is a schema as JSON, which `rugo schema --json` prints and
@@ -61,18 +62,18 @@ func ReadSchema(ctx context.Context, path string, options Options) (_ *arrow.Sch
 	defer func() { err = errors.Join(err, t.Close()) }()
 	if document, ok := t.asSchemaDocument(ctx); ok {
 		schema, err := document.Schema()
-		return schema, t.named(err)
+		return schema, t.plan.Table.Named(err)
 	}
 	return t.Schema(ctx)
 }
 
 func (t *Table) asSchemaDocument(ctx context.Context) (document SchemaDocument, ok bool) {
-	opened, closer, err := t.inputs.openInput(ctx, t.inputs.entries[0])
+	opened, closer, err := t.plan.Table.Input(ctx, t.plan.Table.Entries[0])
 	if err != nil {
 		return document, false
 	}
 	defer closer.Close()
-	decoded, err := source.Decode(ctx, opened.Source, "", t.job.TempDir)
+	decoded, err := decode.Open(ctx, opened.Source, "", t.job.TempDir)
 	if err != nil {
 		return document, false
 	}

@@ -8,75 +8,34 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/filter"
-	"github.com/rugo/rugo/internal/dataset"
-	"github.com/rugo/rugo/internal/stream"
+	"github.com/rugo/rugo/internal/plan"
 )
 
-// Table is an open file, or several, seen through the Columns and Where of its
+// Table is an open file, or several, seen through the Where, Limit and Columns of its
 // [Options]. It can be read any number of times, by one goroutine at a time.
 type Table struct {
-	name   string
-	job    *job
-	inputs *inputs
-	file   dataset.Member
-	// possible lists, once known, the row groups that Where does not rule out.
-	possible []int
+	job  *job
+	plan plan.Plan
 }
 
 // Name is the path that the table was opened by.
-func (t *Table) Name() string { return t.name }
+func (t *Table) Name() string { return t.plan.Table.Name }
 
 // Format describes the format of the table's first file.
-func (t *Table) Format() core.Descriptor { return t.file.Describe() }
+func (t *Table) Format() core.Descriptor { return t.plan.Table.Describe() }
 
 // Size is how many bytes the table's files take. It waits for a stream to end.
-func (t *Table) Size(ctx context.Context) (int64, error) { return t.inputs.size(ctx) }
+func (t *Table) Size(ctx context.Context) (int64, error) { return t.plan.Table.Size(ctx) }
 
 // Close follows the closing of the table's readers. A second call does nothing.
-func (t *Table) Close() error {
-	inputs := t.inputs
-	if t.inputs = nil; inputs == nil {
-		return nil
-	}
-	return errors.Join(t.file.Close(), inputs.close())
-}
+func (t *Table) Close() error { return t.plan.Table.Close() }
 
 // Schema holds for every row, so for text it takes a pass over the file.
-func (t *Table) Schema(ctx context.Context) (*arrow.Schema, error) {
-	schema, err := t.file.Schema(ctx)
-	if err != nil {
-		return nil, err
-	}
-	schema, _, err = core.Project(schema, t.job.Columns)
-	return schema, t.named(err)
-}
-
-func (t *Table) named(err error) error {
-	if t.name == "-" {
-		return inFile(stdinName, err)
-	}
-	return inFile(t.name, err)
-}
+func (t *Table) Schema(ctx context.Context) (*arrow.Schema, error) { return t.plan.Schema(ctx) }
 
 // Count is the number of rows that satisfy Where. Without Where it comes from
 // metadata, if the format has any.
-func (t *Table) Count(ctx context.Context) (rows int64, err error) {
-	if len(t.job.Where) == 0 && t.job.Columns == nil && t.job.Reject == nil {
-		if rows, err = t.file.NumRows(ctx); !errors.Is(err, errors.ErrUnsupported) {
-			return rows, err
-		}
-	}
-	request := t.request()
-	if request.columns == nil && len(t.job.Where) > 0 {
-		request.columns = filter.Columns(t.job.Where)
-	}
-	err = t.consume(ctx, request, func(r core.Reader) (err error) {
-		rows, err = stream.Count(ctx, r)
-		return err
-	})
-	return rows, err
-}
+func (t *Table) Count(ctx context.Context) (int64, error) { return t.plan.Count(ctx) }
 
 // RowGroups describes the stored chunks of the table's columns, from metadata.
 func (t *Table) RowGroups(ctx context.Context) ([]core.RowGroup, error) {
@@ -97,31 +56,31 @@ func (t *Table) RowGroupSizes(ctx context.Context) ([]int64, error) {
 }
 
 func (t *Table) rowGroups(ctx context.Context, columns []string) ([]core.RowGroup, error) {
-	groups, err := t.file.RowGroups(ctx, columns)
+	groups, err := t.plan.Table.RowGroups(ctx, columns)
 	if errors.Is(err, errors.ErrUnsupported) {
-		err = core.Unsupported("no row groups or statistics are recorded; `rugo describe --scan` computes the figures")
+		err = core.Unsupported("no row groups or statistics are recorded; `rugo describe %s` computes the figures", core.Flag("scan"))
 	}
-	return groups, t.named(err)
+	return groups, t.plan.Table.Named(err)
 }
 
 // View makes one of the tables that the format's descriptor lists, such as "pages".
 func (t *Table) View(ctx context.Context, name string) (arrow.RecordBatch, error) {
 	format := t.Format()
 	if !slices.ContainsFunc(format.Views, func(view core.View) bool { return view.Name == name }) {
-		return nil, t.named(core.Unsupported("%s files have no %s view", format.Name, name))
+		return nil, t.plan.Table.Named(core.Unsupported("%s files have no %s view", format.Name, name))
 	}
-	view, err := t.file.View(ctx, name, t.job.Columns)
-	return view, t.named(err)
+	view, err := t.plan.Table.View(ctx, name, t.job.Columns)
+	return view, t.plan.Table.Named(err)
 }
 
 // Explain says which dialect a text file has, and why each column has its type.
 func (t *Table) Explain(ctx context.Context) (core.Explanation, error) {
-	evidence, err := t.file.Evidence(ctx)
+	evidence, err := t.plan.Table.Evidence(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		err = core.Unsupported("nothing to explain: only the types of a single text file are inferred")
 	}
 	if err != nil {
-		return core.Explanation{}, t.named(err)
+		return core.Explanation{}, t.plan.Table.Named(err)
 	}
 	_, indexes, err := core.Project(evidence.Schema(), t.job.Columns)
 	all := evidence.Explain()
@@ -129,5 +88,5 @@ func (t *Table) Explain(ctx context.Context) (core.Explanation, error) {
 	for _, index := range indexes {
 		picked.Reasons = append(picked.Reasons, all.Reasons[index])
 	}
-	return picked, t.named(err)
+	return picked, t.plan.Table.Named(err)
 }

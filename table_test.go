@@ -24,8 +24,8 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
-	"github.com/rugo/rugo/internal/stream"
+	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/text"
 )
 
 type countingReader struct {

@@ -12,7 +12,8 @@ import (
 )
 
 // ErrUnrecognised is a file that no format recognises.
-var ErrUnrecognised = errors.New("not a format that rugo knows; name one with --from, or install its plugin (`rugo plugins` shows where)")
+var ErrUnrecognised = Advise("not a format that rugo knows; name one with %s, or install its plugin (`rugo plugins` shows where)",
+	Flag("from"))
 
 const sniffBytes = 512
 
@@ -61,7 +62,8 @@ func hasControl(content []byte) bool {
 
 var (
 	errTar    = errors.New("a tar archive, not a table; unpack it first")
-	errMarkup = errors.New("this is HTML or XML, whatever its name; save the table in it as CSV or xlsx, or read its lines with --from csv")
+	errMarkup = Advise("this is HTML or XML, whatever its name; save the table in it as CSV or xlsx, or read its lines with %s csv",
+		Flag("from"))
 )
 
 func (s Sniff) isTar() bool {

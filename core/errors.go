@@ -44,8 +44,11 @@ type OptionError struct {
 	Err  error
 }
 
-func (e *OptionError) Error() string { return fmt.Sprintf("--%s: %v", e.Name, e.Err) }
+func (e *OptionError) Error() string { return fmt.Sprintf("%s: %v", Flag(e.Name), e.Err) }
 func (e *OptionError) Unwrap() error { return e.Err }
+
+// Flags is for [FlagsOf].
+func (e *OptionError) Flags() []Flag { return []Flag{Flag(e.Name)} }
 
 // UnknownColumnError is a name that a table does not have.
 type UnknownColumnError struct {
@@ -73,12 +76,11 @@ func DidYouMean(name string, known []string) string {
 	return fmt.Sprintf("; did you mean %q?", nearest)
 }
 
-// Unsupported returns a sentence that is [errors.ErrUnsupported].
+// Unsupported is [Advise] for a sentence that is [errors.ErrUnsupported].
 func Unsupported(format string, args ...any) error {
-	return unsupportedError(fmt.Sprintf(format, args...))
+	return unsupportedError{Advise(format, args...)}
 }
 
-type unsupportedError string
+type unsupportedError struct{ error }
 
-func (e unsupportedError) Error() string { return string(e) }
-func (unsupportedError) Unwrap() error   { return errors.ErrUnsupported }
+func (e unsupportedError) Unwrap() []error { return []error{e.error, errors.ErrUnsupported} }

@@ -39,6 +39,10 @@ type Descriptor struct {
 	// Syntax is set for plain text formats, and shared by those that spell
 	// values alike (csv and tsv; json and jsonl).
 	Syntax string `json:"syntax,omitempty"`
+	// QuotesText says that a text format tells the text "1" from the number, as JSON does.
+	QuotesText bool `json:"quotes_text,omitempty"`
+	// Sparse says that each row names its own columns, so that one which a file lacks is null.
+	Sparse bool `json:"sparse,omitempty"`
 	// Types are those that files hold as they are. Others are lowered to these.
 	Types TypeSet `json:"types,omitempty"`
 

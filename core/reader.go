@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 // File is an open file. One goroutine uses it at a time, but it may have
@@ -59,13 +60,45 @@ type Scan struct {
 	// types of the whole file and returns [ErrTypesChanged]. The next Scan of
 	// the same File then has the true types.
 	Guess bool
-	// Evidence replaces the file's own, so that several files get equal types.
+	// Evidence replaces the file's own, so that several files get equal types. It may
+	// be of any make: the format then reads the file with the types of its Schema.
 	Evidence Evidence
 	// SpellFor says that the rows are bound for a format of the same Syntax. A
 	// column whose spelling means the same there is then yielded as its text,
 	// in a field for which [IsSpelled] is true, and the schema's metadata may
 	// carry the file's dialect to the writer.
 	SpellFor *Destination
+	// Typed goes with SpellFor, and names columns whose values the caller must see. Each
+	// that is spelled, or is not among Columns, is yielded with its type after the others.
+	Typed []string
+}
+
+// WithTyped adds to the schema of the wanted columns those that Typed asks for, from
+// the schema of the whole file.
+func (s Scan) WithTyped(wanted, whole *arrow.Schema) (*arrow.Schema, error) {
+	fields := wanted.Fields()
+	for _, name := range s.Typed {
+		if found, ok := wanted.FieldsByName(name); ok && !IsSpelled(found[0]) {
+			continue
+		}
+		index, err := ColumnIndex(whole, name)
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, whole.Field(index))
+	}
+	return arrow.NewSchema(fields, new(wanted.Metadata())), nil
+}
+
+// Unspelled is the scan that yields the same columns, all with their types.
+func (s Scan) Unspelled() Scan {
+	for _, name := range s.Typed {
+		if s.Columns != nil && !slices.Contains(s.Columns, name) {
+			s.Columns = append(slices.Clip(s.Columns), name)
+		}
+	}
+	s.SpellFor, s.Typed = nil, nil
+	return s
 }
 
 // Groups returns the indexes that the scan wants, of a file with so many row groups.

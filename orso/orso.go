@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Relation is, as JSON, what Orso's RelationSchema.from_dict loads.
@@ -64,13 +65,13 @@ func loadable(name string) string {
 func Columns(schema *arrow.Schema) []Column {
 	columns := make([]Column, schema.NumFields())
 	for i, field := range schema.Fields() {
-		t := column.ResolvedType(field.Type)
+		t := arrays.ResolvedType(field.Type)
 		columns[i] = Column{Name: field.Name, Type: typeName(t), Nullable: field.Nullable}
 		if decimal, ok := t.(arrow.DecimalType); ok {
 			columns[i].Precision, columns[i].Scale = new(decimal.GetPrecision()), new(decimal.GetScale())
 		}
 		if list, ok := t.(arrow.ListLikeType); ok && t.ID() != arrow.MAP {
-			columns[i].ElementType = typeName(column.ResolvedType(list.Elem()))
+			columns[i].ElementType = typeName(arrays.ResolvedType(list.Elem()))
 		}
 	}
 	return columns

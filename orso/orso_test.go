@@ -3,7 +3,7 @@ package orso
 import (
 	"testing"
 
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 func TestTypeNames(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays"
 	test "github.com/rugo/rugo/plugins/internal/plugintest"
 )
 
@@ -48,7 +49,7 @@ func benchmarkTable(b *testing.B) formattest.Table {
 	for i := range columns {
 		// A reader's arrays are not slices, as the generator's are.
 		var err error
-		columns[i], err = column.Concat(memory.NewGoAllocator(), columns[i:i+1])
+		columns[i], err = arrays.Concat(memory.NewGoAllocator(), columns[i:i+1])
 		test.Check(b, err)
 	}
 	batch := column.NewBatch(schema, columns, columns[0].Len())

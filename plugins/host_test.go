@@ -20,10 +20,11 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/formats/parquet"
+	"github.com/rugo/rugo/internal/store/spool"
+	"github.com/rugo/rugo/internal/text/infer"
 	test "github.com/rugo/rugo/plugins/internal/plugintest"
 )
 
@@ -156,7 +157,7 @@ func TestEveryKindOfSource(t *testing.T) {
 	open, err := os.Open("relative")
 	test.Check(t, err)
 	defer open.Close()
-	pipe := source.NewSpool(t.Context(), "pipe", strings.NewReader("ab"), "")
+	pipe := spool.New(t.Context(), "pipe", strings.NewReader("ab"), "")
 	defer pipe.Close()
 	for _, src := range []core.Source{pipe, source.File("relative", open, 2), source.File(fmt.Sprint("/dev/fd/", open.Fd()), open, 2)} {
 		if got, err := readText(t, host, src, tempDir); got != "ab" || err != nil {
@@ -164,7 +165,7 @@ func TestEveryKindOfSource(t *testing.T) {
 		}
 	}
 
-	cut := source.NewSpool(t.Context(), "cut", iotest.ErrReader(io.ErrUnexpectedEOF), "")
+	cut := spool.New(t.Context(), "cut", iotest.ErrReader(io.ErrUnexpectedEOF), "")
 	defer cut.Close()
 	_, err = readText(t, host, cut, tempDir)
 	test.WantError(t, err, "cut: unexpected EOF")

@@ -9,22 +9,22 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
-	"github.com/rugo/rugo/plugins/internal/untyped"
+	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/infer"
+	"github.com/rugo/rugo/plugins/sdk/cells"
 )
 
 // inferredFile works out the types of the string columns that a plugin sends.
 type inferredFile struct {
-	*untyped.Table
+	*cells.Table
 	raw *file
 }
 
 // withInference adds what the host does for an untyped plugin to its descriptor.
 func withInference(d core.Descriptor) core.Descriptor {
 	d.Infers = true
-	for _, option := range untyped.Options() {
+	for _, option := range infer.ValueOptions() {
 		if _, declared := d.ReadOptions.Find(option.Name); !declared {
 			d.ReadOptions = append(d.ReadOptions, option)
 		}
@@ -37,16 +37,18 @@ func newInferredFile(ctx context.Context, raw *file) (core.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := newTextSource(raw, schema)
+	source := textSource{raw: raw, schema: schema, header: cells.Named(core.ColumnNames(schema))}
 	stated, err := stateTypedColumns(source, raw.config.Stated)
 	if err != nil {
 		return nil, raw.locate(err)
 	}
-	env := raw.config.Env
-	return inferredFile{raw: raw, Table: &untyped.Table{
-		Source: source, Name: raw.request.Name, Env: env,
-		Rules: untyped.Rules(raw.config.Options, env.Allocator), Stated: stated,
-	}}, nil
+	// Any options for a header are the plugin's own.
+	config := core.OpenConfig{Env: raw.config.Env, Stated: stated, Options: core.Options{}}
+	for _, option := range infer.ValueOptions() {
+		config.Options[option.Name] = raw.config.Options[option.Name]
+	}
+	table, err := cells.NewTable(source, raw.request.Name, config)
+	return inferredFile{Table: table, raw: raw}, err
 }
 
 // stateTypedColumns keeps inference away from the columns that come with a type.
@@ -55,7 +57,7 @@ func stateTypedColumns(source textSource, user core.StatedTypes) (core.StatedTyp
 	stated.Columns = map[string]arrow.DataType{}
 	maps.Copy(stated.Columns, user.Columns)
 	for i, field := range source.schema.Fields() {
-		field.Name = source.names[i]
+		field.Name = source.header.Names[i]
 		if field.Type.ID() == arrow.STRING {
 			continue
 		}
@@ -81,71 +83,45 @@ func (f inferredFile) Close() error { return f.raw.Close() }
 type textSource struct {
 	raw    *file
 	schema *arrow.Schema
-	names  []string
-	// renamed says that some of the plugin's names were repeated or empty.
-	renamed bool
+	header cells.Header
 }
 
-func newTextSource(raw *file, schema *arrow.Schema) textSource {
-	header := infer.Header{Names: core.ColumnNames(schema)}
-	renamed := slices.ContainsFunc(header.Names, func(name string) bool { return name == "" || len(schema.FieldIndices(name)) > 1 })
-	if renamed {
-		header.Widen(0) // names them as in a CSV file
-	}
-	return textSource{raw, schema, header.Names, renamed}
-}
-
-func (s textSource) Begin(ctx context.Context, columns []int, limit int64) (untyped.Pass, error) {
-	scan, pass := core.Scan{Limit: limit}, &textPass{names: s.names, line: 1, limit: limit}
-	if s.renamed || columns == nil {
-		pass.picks = columns
+func (s textSource) Begin(ctx context.Context, columns []int, limit int64) (_ cells.Pass, err error) {
+	scan := core.Scan{Limit: limit}
+	pass := &textPass{header: s.header, places: columns, line: 1}
+	// Columns that had to be renamed cannot be asked for.
+	if columns == nil || !slices.Equal(s.header.Names, core.ColumnNames(s.schema)) {
+		_, pass.places, _ = core.Project(s.schema, nil)
 	} else {
 		scan.Columns = make([]string, len(columns))
 		for i, index := range columns {
-			scan.Columns[i] = s.names[index]
+			scan.Columns[i] = s.header.Names[index]
 		}
 	}
-	var err error
-	pass.Reader, err = s.raw.Scan(ctx, scan)
+	// Both passes must see the same rows, however the plugin cuts its batches.
+	if pass.Reader, err = s.raw.Scan(ctx, scan); err == nil && limit > 0 {
+		pass.Reader = stream.Limit(pass.Reader, limit)
+	}
 	return pass, err
 }
 
 // textPass counts rows as lines, having no better word on where they are.
 type textPass struct {
 	core.Reader
-	names []string
-	// picks are the wanted columns among those read, or nil for all.
-	picks       []int
-	line, limit int64
+	header cells.Header
+	// places are those, in the table, of the columns that are read.
+	places []int
+	line   int64
 }
 
-func (p *textPass) Header() infer.Header { return infer.Header{Names: p.names} }
+func (p *textPass) Header() cells.Header { return p.header }
 
-func (p *textPass) Next(ctx context.Context) (untyped.Chunk, error) {
+func (p *textPass) Next(ctx context.Context) (*cells.Chunk, error) {
 	batch, err := p.Read(ctx)
 	if err != nil {
-		return untyped.Chunk{}, err
+		return nil, err
 	}
-	// Both passes must see the same rows, however the plugin cuts its batches.
-	if left := p.limit - p.line + 1; p.limit > 0 && left < batch.NumRows() {
-		defer batch.Release()
-		batch = batch.NewSlice(0, left)
-	}
-	wanted := batch.Columns()
-	if p.picks != nil {
-		wanted = make([]arrow.Array, len(p.picks))
-		for i, pick := range p.picks {
-			wanted[i] = batch.Column(pick)
-		}
-	}
-	columns := make([]untyped.Column, len(wanted))
-	for i, values := range wanted {
-		if values.DataType().ID() == arrow.STRING {
-			columns[i].Cells = infer.StringCells(values.Data(), p.line)
-		} else {
-			columns[i].Typed = values
-		}
-	}
-	p.line += batch.NumRows()
-	return untyped.Chunk{Rows: int(batch.NumRows()), Bytes: column.BatchSize(batch), Columns: columns, Release: batch.Release}, nil
+	chunk := cells.ChunkOf(batch, p.places, p.line)
+	p.line += int64(chunk.Rows)
+	return chunk, nil
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/plugins/internal/pieces"
+	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -167,7 +167,7 @@ func (r *reader) accept(sent arrow.RecordBatch) error {
 			return fmt.Errorf("%w: column %q has nulls, which its schema forbids", wire.ErrMalformed, field.Name)
 		}
 	}
-	for piece := range pieces.Of(batch) {
+	for piece := range stream.Pieces(batch) {
 		if !r.deliver(arrival{batch: piece}) {
 			piece.Release()
 			return context.Canceled

@@ -16,8 +16,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // scripted is a format that does what its "do" option says, after one good batch.
@@ -119,7 +119,7 @@ func (r actorRows) Read(context.Context) (arrow.RecordBatch, error) {
 		return nil, cmp.Or(r.act(), io.EOF)
 	}
 	allocator := memory.NewGoAllocator()
-	buffers := []*memory.Buffer{column.Copy(allocator, []byte{validity}), column.Copy(allocator, offsets), column.Copy(allocator, []byte(value))}
+	buffers := []*memory.Buffer{arrays.Copy(allocator, []byte{validity}), arrays.Copy(allocator, offsets), arrays.Copy(allocator, []byte(value))}
 	data := array.NewData(r.Schema().Field(0).Type, len(offsets)-1, buffers, nil, int(^validity&1), 0)
 	return array.NewRecordBatch(r.Schema(), []arrow.Array{array.MakeFromData(data)}, -1), nil
 }

@@ -14,9 +14,9 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/plugins/internal/pieces"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 
@@ -155,7 +155,7 @@ func (w *writer) send(stream grpc.ClientStream) error {
 
 func (w *writer) sendBatch(sender *wire.Sender, batch arrow.RecordBatch) error {
 	defer batch.Release()
-	for piece := range pieces.Of(batch) {
+	for piece := range stream.Pieces(batch) {
 		lowered, err := w.plan.Lower(w.env.Allocator, piece)
 		piece.Release()
 		if err != nil {

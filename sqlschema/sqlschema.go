@@ -10,6 +10,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // CreateTable quotes every identifier. A name that SQL cannot hold, being empty
@@ -47,7 +48,7 @@ func define(fields []arrow.Field) []string {
 }
 
 func typeName(t arrow.DataType) string {
-	t = column.ResolvedType(t)
+	t = arrays.ResolvedType(t)
 	switch core.TypeKey(t) {
 	case core.JSONKey:
 		return "JSON"

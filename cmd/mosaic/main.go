@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/rugo/rugo/internal/cli"
+	"github.com/rugo/rugo/cmd/internal/cli"
 )
 
 func main() { os.Exit(cli.Main("mosaic")) }

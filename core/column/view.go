@@ -50,6 +50,23 @@ func (v Validity) IsNull(row int) bool {
 	return v.Bits != nil && v.Bits[bit>>3]>>(bit&7)&1 == 0
 }
 
+// Word returns the validity of up to 64 rows from row on, lowest bit first. The
+// bitmap must not be nil.
+func (v Validity) Word(row, count int) uint64 {
+	first := v.Offset + row
+	shift := first & 7
+	covering := v.Bits[first>>3 : (first+count+7)>>3]
+	var word uint64
+	for i, b := range covering[:min(8, len(covering))] {
+		word |= uint64(b) << (8 * i)
+	}
+	word >>= shift
+	if len(covering) > 8 {
+		word |= uint64(covering[8]) << (64 - shift)
+	}
+	return word & (1<<count - 1)
+}
+
 // BatchSize is about how many bytes a batch's own rows take, sliced or not.
 func BatchSize(batch arrow.RecordBatch) int64 {
 	var size int64
@@ -92,7 +109,7 @@ func rareSize(data arrow.ArrayData, from, to int) int64 {
 	rows := int64(to - from)
 	switch StorageType(data.DataType()).(type) {
 	case *arrow.LargeStringType, *arrow.LargeBinaryType:
-		offsets := buffer[int64](data, 1, data.Len()+1)
+		offsets := Buffer[int64](data, 1, data.Len()+1)
 		return 8*rows + offsets[to] - offsets[from]
 	case arrow.BinaryViewDataType:
 		size, views, validity := 16*rows, Values[arrow.ViewHeader](data), ValidityOf(data)

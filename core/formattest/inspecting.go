@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 func unlessUnsupported(err error) error {
@@ -106,12 +106,12 @@ func checkBounds(bounds, values arrow.Array) error {
 	if bounds.Len() != 2 || bounds.NullN() > 0 {
 		return fmt.Errorf("the bounds %s are not two values", bounds)
 	}
-	compare, err := column.NewComparer(values, bounds)
+	compare, err := arrays.NewComparer(values, bounds)
 	if err != nil {
 		return err
 	}
 	for row := range values.Len() {
-		if values.IsValid(row) && (compare(row, 0) == column.Before || compare(row, 1) == column.After) {
+		if values.IsValid(row) && (compare(row, 0) == arrays.Before || compare(row, 1) == arrays.After) {
 			return fmt.Errorf("%s lies outside the bounds %s", values.ValueStr(row), bounds)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // OrderedBatch has one column, an ordered dictionary of strings in which a negative
@@ -20,7 +21,7 @@ func OrderedBatch(categories []string, indexes ...int32) arrow.RecordBatch {
 	t := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String, Ordered: true}
 	entries := array.NewStringBuilder(allocator)
 	entries.AppendValues(categories, nil)
-	data, _ := column.NewDictionary(allocator, t, entries.NewArray().Data(), indexes) // They fit their own type.
+	data, _ := arrays.NewDictionary(allocator, t, entries.NewArray().Data(), indexes) // They fit their own type.
 	schema := arrow.NewSchema([]arrow.Field{{Name: "grade", Type: t, Nullable: true}}, nil)
 	return column.NewBatch(schema, []arrow.Array{column.NewArray(data)}, len(indexes))
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Generator makes seeded random data, which is left to the garbage collector.
@@ -52,7 +53,7 @@ func (g *Generator) Array(field arrow.Field, rows int) arrow.Array {
 
 func (g *Generator) data(field arrow.Field, rows int) arrow.ArrayData {
 	before := g.random.IntN(4) * 3
-	return column.Slice(g.whole(field, before+rows+before/2), before, before+rows)
+	return arrays.Slice(g.whole(field, before+rows+before/2), before, before+rows)
 }
 
 // must is for the errors of arrays that are far too small to overflow.
@@ -86,13 +87,13 @@ func (g *Generator) whole(field arrow.Field, rows int) arrow.ArrayData {
 		return column.NewData(t, rows, rows, []*memory.Buffer{nil})
 	case *arrow.DictionaryType:
 		values := g.distinct(arrow.Field{Type: t.ValueType}, entries)
-		return must(column.NewDictionary(g.allocator, field.Type, values, g.picks(rows, values.Len(), field.Nullable)))
+		return must(arrays.NewDictionary(g.allocator, field.Type, values, g.picks(rows, values.Len(), field.Nullable)))
 	case *arrow.RunEndEncodedType:
 		values := g.data(arrow.Field{Type: t.Encoded()}, entries)
-		return must(column.NewRuns(g.allocator, field.Type, values, g.picks(rows, entries, field.Nullable)))
+		return must(arrays.NewRuns(g.allocator, field.Type, values, g.picks(rows, entries, field.Nullable)))
 	case arrow.UnionType:
 		children := g.children(t.Fields(), rows)
-		return must(column.NewUnion(g.allocator, field.Type, children, rows, func(row int) (int, int) {
+		return must(arrays.NewUnion(g.allocator, field.Type, children, rows, func(row int) (int, int) {
 			return g.random.IntN(len(children)), row
 		}))
 	}
@@ -120,8 +121,8 @@ func (g *Generator) children(fields []arrow.Field, rows int) []arrow.ArrayData {
 // distinct returns at most so many values, no two of them equal.
 func (g *Generator) distinct(field arrow.Field, rows int) arrow.ArrayData {
 	values := g.data(field, rows)
-	_, firsts := new(column.Distinct).Add(values)
-	return must(column.TakeData(g.allocator, values, firsts))
+	_, firsts := new(arrays.Distinct).Add(values)
+	return must(arrays.TakeData(g.allocator, values, firsts))
 }
 
 // values fills every row, so that there is something hidden under each null.
@@ -141,7 +142,7 @@ func (g *Generator) values(logical arrow.DataType, rows int) ([]*memory.Buffer, 
 	for range rows {
 		bytes = append(bytes, g.fixed(t)[:t.Bytes()]...)
 	}
-	return []*memory.Buffer{column.Copy(g.allocator, bytes)}, nil
+	return []*memory.Buffer{arrays.Copy(g.allocator, bytes)}, nil
 }
 
 func (g *Generator) lists(t arrow.ListLikeType, rows int) ([]*memory.Buffer, []arrow.ArrayData) {
@@ -155,7 +156,7 @@ func (g *Generator) lists(t arrow.ListLikeType, rows int) ([]*memory.Buffer, []a
 	for row := range rows {
 		offsets[row+1] = offsets[row] + int32(g.random.IntN(longest+1))
 	}
-	buffers, total := column.ListBuffers(g.allocator, t, offsets), int(offsets[rows])
+	buffers, total := arrays.ListBuffers(g.allocator, t, offsets), int(offsets[rows])
 	if keys == nil {
 		return buffers, []arrow.ArrayData{g.data(t.ElemField(), total)}
 	}
@@ -164,7 +165,7 @@ func (g *Generator) lists(t arrow.ListLikeType, rows int) ([]*memory.Buffer, []a
 		cycle[i] = int32(i % keys.Len())
 	}
 	entries := column.NewData(t.Elem(), total, 0, []*memory.Buffer{nil},
-		must(column.TakeData(g.allocator, keys, cycle)), g.data(t.(*arrow.MapType).ItemField(), total))
+		must(arrays.TakeData(g.allocator, keys, cycle)), g.data(t.(*arrow.MapType).ItemField(), total))
 	return buffers, []arrow.ArrayData{entries}
 }
 
@@ -182,13 +183,13 @@ func (g *Generator) strings(t arrow.BinaryDataType, isJSON bool, rows int) []*me
 		}
 		offsets[row+1], large[row+1] = int32(len(bytes)), int64(len(bytes))
 	}
-	buffers := []*memory.Buffer{column.Copy(g.allocator, offsets), column.Copy(g.allocator, bytes)}
+	buffers := []*memory.Buffer{arrays.Copy(g.allocator, offsets), arrays.Copy(g.allocator, bytes)}
 	switch t.ID() {
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
-		buffers[0] = column.Copy(g.allocator, large)
+		buffers[0] = arrays.Copy(g.allocator, large)
 	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
 		plain := array.NewData(arrow.BinaryTypes.Binary, rows, append([]*memory.Buffer{nil}, buffers...), nil, 0, 0)
-		return must(column.ViewBuffers(g.allocator, plain))
+		return must(arrays.ViewBuffers(g.allocator, plain))
 	}
 	return buffers
 }

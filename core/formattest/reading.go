@@ -11,9 +11,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // sample is a file, and how to read it.

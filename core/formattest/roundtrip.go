@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 func (t *trial) createConfig() core.CreateConfig {

@@ -13,6 +13,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Table is a sequence of batches.
@@ -116,7 +117,7 @@ func (c *cursor) next() bool {
 			return false
 		}
 		c.values, c.batches = c.batches[0].Column(c.index), c.batches[1:]
-		c.identity = column.Identity(c.values.Data())
+		c.identity = arrays.Identity(c.values.Data())
 	}
 	c.key = c.identity(c.key[:0], c.row)
 	return true

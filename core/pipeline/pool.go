@@ -9,6 +9,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -21,8 +22,12 @@ const DefaultMemory = 256 << 20
 // Pool limits how many jobs run at once. It keeps no goroutine of its own, so it
 // needs no closing.
 type Pool struct {
-	threads chan struct{}
+	threads int
 	memory  int64
+	// free has a token for each job that may start.
+	free chan struct{}
+	// owed counts the tokens that were lent and are not yet back.
+	owed atomic.Int64
 }
 
 // NewPool takes zero for either default: every core, and DefaultMemory.
@@ -33,11 +38,16 @@ func NewPool(threads int, memory int64) *Pool {
 	if memory <= 0 {
 		memory = DefaultMemory
 	}
-	return &Pool{threads: make(chan struct{}, threads), memory: memory}
+	// Tokens take no memory, so there is room for any number to be lent.
+	p := &Pool{threads: threads, memory: memory, free: make(chan struct{}, math.MaxInt32)}
+	for range threads {
+		p.release()
+	}
+	return p
 }
 
 // Threads is how many jobs may run at once.
-func (p *Pool) Threads() int { return cap(p.threads) }
+func (p *Pool) Threads() int { return p.threads }
 
 // Memory is the budget, in bytes, for data in flight.
 func (p *Pool) Memory() int64 { return p.memory }
@@ -46,8 +56,30 @@ func (p *Pool) Memory() int64 { return p.memory }
 // so must not take p's threads. Few run at once, to spare descriptors.
 func (p *Pool) Drivers(memory int64) *Pool { return NewPool(min(p.Threads()+1, 12), memory) }
 
-func (p *Pool) acquire() { p.threads <- struct{}{} }
-func (p *Pool) release() { <-p.threads }
+func (p *Pool) acquire() { <-p.free }
+
+func (p *Pool) release() {
+	for owed := p.owed.Load(); owed > 0; owed = p.owed.Load() {
+		if p.owed.CompareAndSwap(owed, owed-1) {
+			return
+		}
+	}
+	p.free <- struct{}{}
+}
+
+// Lend lets one more job run while the caller waits for something other than a
+// processor. takeBack never waits, since the caller may hold a lock that the other
+// job needs: the next job to start waits in its place.
+func (p *Pool) Lend() (takeBack func()) {
+	p.release()
+	return func() {
+		select {
+		case <-p.free:
+		default:
+			p.owed.Add(1)
+		}
+	}
+}
 
 // Each calls do for 0 to n-1 in parallel, and returns the error of the lowest
 // index that failed. The caller works too, so a job may call Each without risk

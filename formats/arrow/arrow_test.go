@@ -17,6 +17,7 @@ import (
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 func must[T any](value T, err error) T {
@@ -117,7 +118,7 @@ func TestNesting(t *testing.T) {
 	nested := func(depth int) formattest.Table {
 		values := column.NewData(arrow.Null, 1, 1, []*memory.Buffer{nil})
 		for range depth {
-			offsets := column.Copy(memory.NewGoAllocator(), []int32{0, 1})
+			offsets := arrays.Copy(memory.NewGoAllocator(), []int32{0, 1})
 			values = column.NewData(arrow.ListOf(values.DataType()), 1, 0, []*memory.Buffer{nil, offsets}, values)
 		}
 		schema := formattest.SchemaOf(values.DataType())

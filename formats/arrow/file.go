@@ -13,8 +13,9 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/internal/ipcbatch"
-	"github.com/rugo/rugo/internal/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/ipcbatch"
+	"github.com/rugo/rugo/internal/arrays/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 type file struct {
@@ -181,7 +182,7 @@ func (f *file) endWithoutMark() error {
 	if f.mayLackEnd {
 		return io.EOF
 	}
-	return errors.New("the stream has no end mark, so it may be cut short; --no-end-mark reads it as it is")
+	return core.Advise("the stream has no end mark, so it may be cut short; %s reads it as it is", core.Flag("no-end-mark"))
 }
 
 // blockMessages is streamMessages for a file's dictionaries and then its batches.
@@ -197,15 +198,12 @@ func (f *file) blockMessages(dictionaries, batches []ipcmeta.Block) func() (mess
 		block := (*blocks)[0]
 		*blocks = (*blocks)[1:]
 		next, err := f.readMessage(block.Offset)
-		if isEnd(err) || err == nil && (next.Type != wanted || next.bodyOffset != block.Offset+block.MetadataBytes) {
+		if stream.IsEnd(err) || err == nil && (next.Type != wanted || next.bodyOffset != block.Offset+block.MetadataBytes) {
 			err = ipcmeta.ErrDamaged
 		}
 		return next, err
 	}
 }
-
-// isEnd tells the end of the messages from a wrapped EOF, which is damage.
-func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above
 
 // eachBatch visits the metadata of every record batch.
 func (f *file) eachBatch(ctx context.Context, visit func(ipcmeta.Message) error) error {
@@ -215,7 +213,7 @@ func (f *file) eachBatch(ctx context.Context, visit func(ipcmeta.Message) error)
 	}
 	for ctx.Err() == nil {
 		one, err := next()
-		if isEnd(err) {
+		if stream.IsEnd(err) {
 			return nil
 		}
 		if err == nil && one.Type != ipc.MessageDictionaryBatch {

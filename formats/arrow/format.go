@@ -3,7 +3,7 @@ package arrow
 
 import (
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/ipcmeta"
 )
 
 // Format is the IPC file format, also known as Feather 2, or the stream format.

@@ -2,6 +2,8 @@ package arrow
 
 import (
 	"context"
+	"iter"
+	"os"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -10,8 +12,9 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/internal/ipcbatch"
-	"github.com/rugo/rugo/internal/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/ipcbatch"
+	"github.com/rugo/rugo/internal/arrays/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 type reader struct {
@@ -33,6 +36,8 @@ type reader struct {
 	// current is being handed out in pieces.
 	current    arrow.RecordBatch
 	from, step int64
+
+	stopFetching func()
 }
 
 func (f *file) Scan(_ context.Context, scan core.Scan) (core.Reader, error) {
@@ -44,6 +49,7 @@ func (f *file) Scan(_ context.Context, scan core.Scan) (core.Reader, error) {
 	if r.decoder, err = ipcbatch.NewDecoder(f.schema, f.env.Allocator); err != nil {
 		return nil, core.InFile(f.src.Name(), err)
 	}
+	r.stopFetching = func() {}
 	if f.footer != nil {
 		indexes, err := scan.Groups(len(f.footer.Batches))
 		if err != nil {
@@ -54,9 +60,22 @@ func (f *file) Scan(_ context.Context, scan core.Scan) (core.Reader, error) {
 			batches[i] = f.footer.Batches[index]
 		}
 		r.next = f.blockMessages(f.footer.Dictionaries, batches)
+		if !r.limited && len(columns) == f.schema.NumFields() {
+			r.stopFetching = core.Want(f.src, rangesOf(batches))
+		}
 	}
 	r.queue = pipeline.NewQueue(f.env.Pool, 2, arrow.RecordBatch.Release)
 	return r, nil
+}
+
+func rangesOf(blocks []ipcmeta.Block) iter.Seq[core.Range] {
+	return func(yield func(core.Range) bool) {
+		for _, block := range blocks {
+			if !yield(core.Range{Offset: block.Offset, Size: block.MetadataBytes + block.BodyBytes}) {
+				return
+			}
+		}
+	}
 }
 
 func (r *reader) Schema() *arrow.Schema { return r.schema }
@@ -70,7 +89,7 @@ func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
 			return nil, err
 		}
 	}
-	batch := piece(r.current, r.from, r.step)
+	batch := stream.Slice(r.current, r.from, r.from+r.step)
 	if r.from += r.step; r.from >= r.current.NumRows() {
 		r.current.Release()
 		r.current = nil
@@ -83,7 +102,7 @@ func (r *reader) advance(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if r.end = r.queueNext(); !isEnd(r.end) {
+		if r.end = r.queueNext(); !stream.IsEnd(r.end) {
 			r.end = core.InFile(r.file.src.Name(), r.end)
 		}
 	}
@@ -96,7 +115,7 @@ func (r *reader) advance(ctx context.Context) error {
 		r.end = err
 		return err
 	}
-	r.current, r.from, r.step = batch, 0, rowsPerPiece(batch)
+	r.current, r.from, r.step = batch, 0, stream.RowsPerPiece(batch)
 	return nil
 }
 
@@ -171,10 +190,11 @@ func (r *reader) load(batch *ipcbatch.Batch, m message, stored int64) (arrow.Rec
 }
 
 func (r *reader) Close() error {
+	r.stopFetching()
 	r.queue.Close()
 	if r.current != nil {
 		r.current.Release()
 	}
-	r.current, r.end = nil, errClosed
+	r.current, r.end = nil, os.ErrClosed
 	return nil
 }

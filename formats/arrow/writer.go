@@ -1,9 +1,9 @@
 package arrow
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
 	"slices"
 
@@ -12,23 +12,19 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/internal/ipcbatch"
-	"github.com/rugo/rugo/internal/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/ipcbatch"
+	"github.com/rugo/rugo/internal/arrays/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/writing"
 )
-
-var errClosed = errors.New("it is already finished or closed")
 
 type writer struct {
 	sink    io.Writer
 	stream  bool
 	encoder *ipcbatch.Encoder
-	queue   *pipeline.Queue[[]ipcbatch.Message]
-	// lane is nil unless dictionaries tie each batch to the one before.
-	lane    *pipeline.Lane
 	written int64
 	footer  ipcmeta.Footer
-	err     error
+	// err is the sink's first, after which nothing is written.
+	err error
 }
 
 // Create implements [core.Format].
@@ -43,82 +39,45 @@ func (f Format) Create(_ context.Context, sink io.Writer, schema *arrow.Schema, 
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{sink: sink, stream: f.Stream, encoder: encoder, queue: pipeline.NewQueue(env.Pool, 2, column.ReleaseAll[ipcbatch.Message])}
-	if encoder.HasState() {
-		w.lane = &pipeline.Lane{}
-	}
+	w := &writer{sink: sink, stream: f.Stream, encoder: encoder}
 	if !f.Stream {
 		w.put([]byte(fileMagic + "\x00\x00"))
 	}
-	if w.putMessages([]ipcbatch.Message{encoder.Schema()}); w.err != nil {
-		return nil, w.err
+	if err := w.putMessages([]ipcbatch.Message{encoder.Schema()}); err != nil {
+		return nil, err
 	}
-	return w, nil
+	return writing.NewWriter(env.Pool, schema, writing.Encoding[[]ipcbatch.Message]{
+		Encode: w.encode, End: w.end, Discard: column.ReleaseAll[ipcbatch.Message], Release: encoder.Release,
+		Emit: func(_ context.Context, messages []ipcbatch.Message) error { return w.putMessages(messages) },
+		// Dictionaries tie each batch to the one before.
+		InTurn: encoder.HasState(),
+	}), nil
 }
 
-func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
-	w.fail(ctx.Err())
-	rows := rowsPerPiece(batch)
-	for from := int64(0); from < batch.NumRows() && w.err == nil; from += rows {
-		part := piece(batch, from, rows)
-		size := 2 * column.BatchSize(part)
-		for w.err == nil && (w.queue.Ready() || !w.queue.HasRoom(size)) {
-			w.putNext(ctx)
-		}
-		w.queue.Push(pipeline.Job[[]ipcbatch.Message]{Bytes: size, Lane: w.lane, Skip: part.Release, Run: func() ([]ipcbatch.Message, error) {
-			defer part.Release()
-			return w.encoder.Encode(part)
-		}})
-	}
-	return w.err
+func (w *writer) encode(piece writing.Piece) ([]ipcbatch.Message, error) {
+	rows := piece.Rows()
+	defer rows.Release()
+	return w.encoder.Encode(rows)
 }
 
-func (w *writer) Flush(ctx context.Context) error {
-	w.fail(ctx.Err())
-	for w.err == nil && w.queue.Len() > 0 {
-		w.putNext(ctx)
-	}
-	return w.err
-}
-
-func (w *writer) Finish(ctx context.Context) error {
-	if err := w.Flush(ctx); err != nil {
+func (w *writer) end() error {
+	dictionaries, err := w.encoder.Finish()
+	if err := cmp.Or(err, w.putMessages(dictionaries)); err != nil {
 		return err
 	}
-	dictionaries, err := w.encoder.Finish()
-	w.fail(err)
-	w.putMessages(dictionaries)
 	end := []byte(marker + "\x00\x00\x00\x00")
 	if !w.stream {
 		footer := w.footer.Encode()
-		end = append(binary.LittleEndian.AppendUint32(append(end, footer...), uint32(len(footer))), fileMagic...)
+		end = append(end, footer...)
+		end = binary.LittleEndian.AppendUint32(end, uint32(len(footer)))
+		end = append(end, fileMagic...)
 	}
 	w.put(end)
-	defer w.fail(errClosed)
 	return w.err
 }
 
-func (w *writer) Close() error {
-	w.fail(errClosed)
-	w.queue.Close()
-	w.encoder.Release()
-	return nil
-}
-
-func (w *writer) fail(err error) {
-	if w.err == nil {
-		w.err = err
-	}
-}
-
-func (w *writer) putNext(ctx context.Context) {
-	messages, err := w.queue.Pop(ctx)
-	w.fail(err)
-	w.putMessages(messages)
-}
-
 // putMessages frames, writes and releases the messages.
-func (w *writer) putMessages(messages []ipcbatch.Message) {
+func (w *writer) putMessages(messages []ipcbatch.Message) error {
 	defer column.ReleaseAll(messages)
 	for _, message := range messages {
 		padding := make([]byte, -len(message.Metadata)&7)
@@ -137,6 +96,7 @@ func (w *writer) putMessages(messages []ipcbatch.Message) {
 		w.put(framed)
 		w.put(message.Body.Bytes())
 	}
+	return w.err
 }
 
 func (w *writer) put(bytes []byte) {

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // A flag is offered only once it has been seen to read the file, as far as adviceBytes
@@ -21,7 +21,7 @@ const adviceBytes = 64 << 20
 // advised adds the ways out to the error for a bad row.
 func (f *file) advised(ctx context.Context, err error) error {
 	bad, ok := errors.AsType[*faultError](err)
-	if !ok || bad.kind == 0 || bad.advice != "" || f.isTrial {
+	if !ok || bad.kind == 0 || bad.advice != nil || f.isTrial {
 		return err
 	}
 	if located, ok := errors.AsType[*core.DataError](err); ok {
@@ -31,15 +31,18 @@ func (f *file) advised(ctx context.Context, err error) error {
 	if ways == nil && bad.kind == wrongWidth {
 		ways = f.otherShape(ctx, bad.fault)
 	}
-	bad.advice = "--rejects FILE sets bad rows aside"
-	if ways != nil {
-		bad.advice = strings.Join(ways, ", ") + ", and " + bad.advice
+	bad.advice = core.Advise("%s FILE sets bad rows aside", core.Flag("rejects"))
+	for i, way := range slices.Backward(ways) {
+		if i == len(ways)-1 {
+			bad.advice = fmt.Errorf("and %w", bad.advice)
+		}
+		bad.advice = fmt.Errorf("%w, %w", way, bad.advice)
 	}
 	return err
 }
 
 // otherDialect tries the quotes and escapes that the text near a bad row suggests.
-func (f *file) otherDialect(ctx context.Context, bad fault) []string {
+func (f *file) otherDialect(ctx context.Context, bad fault) []error {
 	l := &f.layout
 	near := make([]byte, firstRead)
 	n, _ := f.src.ReadAt(near, max(0, bad.offset-int64(len(`\`+"\r\n")))) // What cannot be read suggests nothing.
@@ -48,19 +51,19 @@ func (f *file) otherDialect(ctx context.Context, bad fault) []string {
 	switch {
 	case l.coded:
 	case f.rival != "" && f.readsWith(ctx, bad, func(s *settings) { s.setDelimiter(f.rival) }):
-		return []string{f.rivalAdvice()}
+		return []error{f.rivalAdvice()}
 	case l.escape == none && escapes && f.readsWith(ctx, bad, func(s *settings) { s.escape = '\\' }):
-		ways := []string{`--escape '\' reads what a backslash escapes as data`}
+		ways := []error{core.Advise(`%s '\' reads what a backslash escapes as data`, core.Flag("escape"))}
 		if l.delimiter == '\t' {
-			ways = append(ways, "--from pgcopy reads a dump of MySQL or PostgreSQL")
+			ways = append(ways, core.Advise("%s pgcopy reads a dump of MySQL or PostgreSQL", core.Flag("from")))
 		}
 		return ways
 	case l.quote != '\'' && has('\'') && bad.kind == wrongWidth && f.readsWith(ctx, bad, func(s *settings) { s.quote = '\'' }):
-		return []string{`--quote "'" reads fields in single quotes`}
+		return []error{core.Advise(`%s "'" reads fields in single quotes`, core.Flag("quote"))}
 	case bad.kind == wrongQuotes && !f.usesQuotes(ctx) && f.readsWith(ctx, bad, func(s *settings) { s.quote = none }):
-		return []string{"--quote none reads quotes as data"}
+		return []error{core.Advise("%s none reads quotes as data", core.Flag("quote"))}
 	case bad.kind == wrongWidth && l.columns == 1 && f.readsWith(ctx, bad, func(s *settings) { s.delimiter = l.absentDelimiter() }):
-		return []string{l.oneColumnAdvice()}
+		return []error{l.oneColumnAdvice()}
 	}
 	return nil
 }
@@ -104,11 +107,11 @@ func (l *layout) absentDelimiter() byte {
 	return '\t'
 }
 
-func (l *layout) oneColumnAdvice() string {
+func (l *layout) oneColumnAdvice() error {
 	if l.absentDelimiter() == '|' {
-		return "--delimiter '|' reads whole lines"
+		return core.Advise("%s '|' reads whole lines", core.Flag("delimiter"))
 	}
-	return "--delimiter tab reads whole lines"
+	return core.Advise("%s tab reads whole lines", core.Flag("delimiter"))
 }
 
 // remainder is what the rows from a bad one on are like.
@@ -142,7 +145,7 @@ func (f *file) remainderFrom(ctx context.Context, bad fault, shape *infer.Shape)
 		}
 		_, clashes := shape.Fit(row)
 		if rest.widest = max(rest.widest, row.Filled()); l.allows(r.fields) && row.Filled() <= l.columns {
-			rest.good, pieces = rest.good+column.OneIf(clashes == 0), 0
+			rest.good, pieces = rest.good+arrays.OneIf(clashes == 0), 0
 			return rest.reachesEnd
 		}
 		hasCutRow = hasCutRow || pieces > 0 && pieces+r.fields-1 == l.columns
@@ -159,7 +162,7 @@ func (f *file) remainderFrom(ctx context.Context, bad fault, shape *infer.Shape)
 }
 
 // otherShape tells a footer from rows that are short or uneven.
-func (f *file) otherShape(ctx context.Context, bad fault) (ways []string) {
+func (f *file) otherShape(ctx context.Context, bad fault) (ways []error) {
 	l, rules := &f.layout, &f.blank.Rules
 	above := slices.DeleteFunc(slices.Clone(f.firstValues), func(row infer.Row) bool { return row.Line >= bad.line })
 	shape := rules.ShapeOf(above)
@@ -177,20 +180,20 @@ func (f *file) otherShape(ctx context.Context, bad fault) (ways []string) {
 	isPreamble := rest.rows > len(above) && rest.widest > l.columns && len(above) < infer.HeadRows/2 && !f.startsWithTable(above)
 	if skip := int(bad.line - 1); isFooter && isPreamble {
 		if f.readsWith(ctx, bad, func(s *settings) { s.skip, s.hasSkip = skip, true }) {
-			return []string{fmt.Sprintf("--skip %d reads the table that starts here", skip)}
+			return []error{core.Advise("%s %d reads the table that starts here", core.Flag("skip"), skip)}
 		}
 		return nil
 	}
 	if isFooter {
-		ways = append(ways, fmt.Sprintf("--skip-footer %d leaves out a footer or a second table from here on", f.given.skipFooter+rest.rows))
+		ways = append(ways, core.Advise("%s %d leaves out a footer or a second table from here on", core.Flag("skip-footer"), f.given.skipFooter+rest.rows))
 	}
 	isRemark := len(rest.first.Cells) == 1 && bytes.ContainsAny(rest.first.Cells[0], " :")
 	switch {
 	case !rest.mayPad || isFooter && (standsApart || isRemark || rest.rows > 1):
 	case rest.widest <= l.columns || !l.hasHeader && rest.widest <= l.mostFilled && f.isRagged():
-		ways = append(ways, "--pad-rows evens rows out with nulls at their ends")
+		ways = append(ways, core.Advise("%s evens rows out with nulls at their ends", core.Flag("pad-rows")))
 	case rest.widest <= l.mostFilled && f.isRagged() && f.firstRow != nil && !rules.ProvesHeader(f.firstRow.Row, above):
-		ways = append(ways, "--no-header --pad-rows reads rows of uneven length that have no header")
+		ways = append(ways, core.Advise("%s %s reads rows of uneven length that have no header", core.Flag("no-header"), core.Flag("pad-rows")))
 	}
 	return ways
 }
@@ -213,5 +216,5 @@ func (f *file) followsBlankLine(offset int64) bool {
 		return false
 	}
 	values := bytes.TrimRight(before, " \t\r\n"+string(rune(f.layout.delimiter)))
-	return source.CountLines(before[len(values):]) > 1
+	return chunks.CountLines(before[len(values):]) > 1
 }

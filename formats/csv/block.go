@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/chunks"
 )
 
 // row lies between the separators first and first+fields of its block.
@@ -57,7 +57,7 @@ func (s *scanner) lineAt(place int) int64 {
 	if place < s.counted {
 		s.counted, s.countedLine = s.from, s.firstLine
 	}
-	s.countedLine += source.CountLines(s.text[s.counted:place])
+	s.countedLine += chunks.CountLines(s.text[s.counted:place])
 	s.counted = place
 	return s.countedLine
 }
@@ -132,7 +132,7 @@ func (s *scanner) refuseRows(judge func(index int, r row) (fault, bool)) {
 func (s *scanner) finishBlock() error {
 	all := s.text[s.from:s.at]
 	if s.hasBreaks {
-		s.lines = source.CountLines(all)
+		s.lines = chunks.CountLines(all)
 	}
 	s.hasQuotes = bytes.IndexByte(all, s.quote) >= 0
 	if s.nonASCII && !s.unchecked && !text.ValidUTF8(all) {

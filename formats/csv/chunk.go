@@ -6,7 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // stretch names the rows that start from one offset and before another.
@@ -49,8 +50,16 @@ const (
 	anyOffset = 1 << 62
 )
 
-func (c *chunk) release() {
-	if c != nil && c.batch != nil {
+func (c *chunk) Extent() chunks.Extent {
+	extent := chunks.Extent{Start: c.start, End: c.end, Rows: c.rowCount, Failed: c.err != nil}
+	if c.exhausted {
+		extent.End = chunks.Endless
+	}
+	return extent
+}
+
+func (c *chunk) Release() {
+	if c.batch != nil {
 		c.batch.Release()
 		c.batch = nil
 	}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // passComments moves the start past the lines that begin with #. The last stays if it

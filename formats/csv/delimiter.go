@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/store/spool"
 )
 
 // runsOfSpaces is the delimiter of columns that are lined up.
@@ -179,7 +179,7 @@ func (f *file) shorten(ctx context.Context, delimiter string, s *settings) {
 	s.escape = cmp.Or(s.escape, none)
 	rest := io.NewSectionReader(f.src, f.start.offset, anyOffset)
 	// The copy outlives the call that opens the file.
-	f.shortened = source.NewSpool(context.WithoutCancel(ctx), f.src.Name(), newShortener(rest, delimiter, s.dialect), f.env.TempDir)
+	f.shortened = spool.New(context.WithoutCancel(ctx), f.src.Name(), newShortener(rest, delimiter, s.dialect), f.env.TempDir)
 	f.src, f.start.offset, f.longDelimiter = f.shortened, 0, delimiter
 }
 

@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // noteDoubts tells of a dialect that the first rows suggest, and the user has not ruled out.

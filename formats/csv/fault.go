@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/chunks"
 )
 
 // fault is a bad row.
@@ -17,9 +17,8 @@ type fault struct {
 	line, offset int64
 	column       string
 	// reason says what is wrong, and advice what to do about it.
-	reason error
-	advice string
-	text   []byte
+	reason, advice error
+	text           []byte
 }
 
 // A faultKind is set for the faults that flags may mend.
@@ -40,9 +39,9 @@ func encodingFault(row []byte) (fault, bool) {
 		valid++
 	}
 	return fault{
-		line:   source.CountLines(row[:valid]),
+		line:   chunks.CountLines(row[:valid]),
 		reason: fmt.Errorf("byte 0x%02X is not UTF-8", row[valid]),
-		advice: "name the file's encoding, as in --encoding windows-1252",
+		advice: core.Advise("name the file's encoding, as in %s windows-1252", core.Flag("encoding")),
 	}, true
 }
 
@@ -82,9 +81,11 @@ type faultError struct{ fault }
 
 func (e *faultError) Unwrap() error { return e.reason }
 
+func (e *faultError) Flags() []core.Flag { return core.FlagsOf(e.advice) }
+
 func (e *faultError) Error() string {
-	if e.advice == "" {
+	if e.advice == nil {
 		return e.reason.Error()
 	}
-	return e.reason.Error() + "; " + e.advice
+	return e.reason.Error() + "; " + e.advice.Error()
 }

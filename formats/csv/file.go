@@ -7,8 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/store/spool"
+	"github.com/rugo/rugo/internal/text/decode"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 type file struct {
@@ -21,8 +22,8 @@ type file struct {
 
 	// src is the decoded text, or a shortened copy if the delimiter is long, less any footer.
 	src           core.Source
-	decoded       *source.Text
-	shortened     *source.Spool
+	decoded       *decode.Text
+	shortened     *spool.Spool
 	longDelimiter string
 	// rival is another delimiter that fits the first rows, or "".
 	rival string
@@ -45,7 +46,6 @@ type file struct {
 	checks       []output
 	rows         int64
 	sawEnd       bool
-	noted        map[core.Note]bool
 }
 
 func (f *file) Close() error {
@@ -60,13 +60,8 @@ func (f *file) FirstRow() *infer.FirstRow { return f.firstRow }
 
 func (f *file) note(notes ...core.Note) {
 	for _, note := range notes {
-		if note.Path = f.src.Name(); !f.noted[note] {
-			if f.noted == nil {
-				f.noted = map[core.Note]bool{}
-			}
-			f.noted[note] = true
-			f.env.Note(note)
-		}
+		note.Path = f.src.Name()
+		f.env.Note(note)
 	}
 }
 
@@ -93,6 +88,18 @@ func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
 		return nil, f.located(ctx, err)
 	}
 	return f.known.Settle(), nil
+}
+
+// HeadEvidence implements [infer.HeadSurveyor].
+func (f *file) HeadEvidence(ctx context.Context, rows int64) (core.Evidence, error) {
+	if err := f.prepare(ctx); err != nil {
+		return nil, f.located(ctx, err)
+	}
+	table, err := f.observe(ctx, f.known, f.unsettled(nil), f.start, rows)
+	if err != nil {
+		return nil, f.located(ctx, err)
+	}
+	return table.Settle(), nil
 }
 
 func (f *file) NumRows(ctx context.Context) (int64, error) {

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // looseRow is a row of any width that is not blank. It is valid only while it is visited.
@@ -95,7 +94,7 @@ func (o *opening) cutFooter(ctx context.Context, count int) error {
 		end, found, err = o.endAbove(ctx, o.start.offset, count, true)
 	}
 	if err == nil && !found {
-		err = fmt.Errorf("--skip-footer leaves out %s, and so the whole file", text.Plural(count, "row"))
+		err = core.Advise("%s leaves out %s, and so the whole file", core.Flag("skip-footer"), text.Plural(count, "row"))
 	}
 	o.src = source.ReaderAt(o.src.Name(), o.src, end)
 	return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // The rules here each read one habit of other programs from a file's first rows.
@@ -94,14 +94,14 @@ func (o *opening) nameTheUnnamed() error {
 	case o.rules.ProvesHeader(below[0], below[1:]):
 		return nil // It is no header at all.
 	}
-	advice := "--unnamed first or --unnamed last says which column has no name"
+	advice := core.Advise("%s first or %[1]s last says which column has no name", core.Flag("unnamed"))
 	if len(below) > 1 && o.rules.AreWords(below[0]) || len(header.Cells) == 1 {
-		advice += fmt.Sprintf("; if line %d is only a title, --skip %d passes it", header.Line, below[0].Line-1)
+		advice = core.Advise("%w; if line %d is only a title, %s %d passes it", advice, header.Line, core.Flag("skip"), below[0].Line-1)
 	}
 	if len(header.Cells) == 1 {
-		advice += "; if this is one column, " + o.layout.oneColumnAdvice()
+		advice = fmt.Errorf("%w; if this is one column, %w", advice, o.layout.oneColumnAdvice())
 	}
-	return &core.DataError{Line: below[0].Line, Err: fmt.Errorf("%d fields, like every row, but the header has %d; %s", width, width-1, advice)}
+	return &core.DataError{Line: below[0].Line, Err: fmt.Errorf("%d fields, like every row, but the header has %d; %w", width, width-1, advice)}
 }
 
 // refusePreamble returns an error if the first rows are too narrow for the table
@@ -125,12 +125,12 @@ func (o *opening) refusePreamble() error {
 	if own.Data == 0 && start > h.Titles+1 || o.rules.IsTable(rows[h.Titles:start]) {
 		return nil // To skip the rows above would lose data.
 	}
-	advice := fmt.Sprintf("--skip %d reads the table that starts here", table[0].Line-1)
+	advice := core.Advise("%s %d reads the table that starts here", core.Flag("skip"), table[0].Line-1)
 	if own.Data > 0 && !o.rules.ProvesHeader(table[0], table[1:]) {
-		advice += ", with --no-header if this line is data"
+		advice = core.Advise("%w, with %s if this line is data", advice, core.Flag("no-header"))
 	}
 	if own.Data == 0 && l.columns == 1 {
-		advice += ", " + l.oneColumnAdvice()
+		advice = fmt.Errorf("%w, %w", advice, l.oneColumnAdvice())
 	}
 	return fault{line: table[0].Line, reason: l.widthFault(widths[start]).reason, advice: advice}.asError()
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 const (
@@ -31,7 +31,7 @@ func peek(src core.Source, offset int64, atLeast int) ([]byte, error) {
 			return nil, err
 		}
 		text = text[:n]
-		if n == size && size < headBytes && source.CountLines(text) < sniffRows/2 {
+		if n == size && size < headBytes && chunks.CountLines(text) < sniffRows/2 {
 			continue
 		}
 		// A last CR may be half of a line end.
@@ -135,7 +135,7 @@ func (h *head) take(s *scanner) {
 	text := slices.Clone(s.text[:s.at])
 	for i, r := range s.rows.Values {
 		start, end := s.extent(r)
-		line, inner := s.rowLine(i), source.CountLines(text[start:end])
+		line, inner := s.rowLine(i), chunks.CountLines(text[start:end])
 		h.rows = append(h.rows, infer.Row{Line: line, Cells: s.cellsOf(text, r)})
 		h.hasQuotes = append(h.hasQuotes, bytes.IndexByte(text[start:end], s.quote) >= 0)
 		h.starts = append(h.starts, place{s.offset + int64(start), line})

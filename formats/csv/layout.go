@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // layout is how a file's rows are split and checked.

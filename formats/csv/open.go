@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/jsonvalue"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/decode"
+	"github.com/rugo/rugo/internal/text/infer"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
+	"github.com/rugo/rugo/internal/text/notes"
 )
 
 func open(ctx context.Context, format Format, src core.Source, config core.OpenConfig) (*file, error) {
@@ -24,17 +24,12 @@ func open(ctx context.Context, format Format, src core.Source, config core.OpenC
 		return nil, err
 	}
 	env := config.Env.WithDefaults()
-	decoded, err := source.Decode(ctx, src, s.encoding, env.TempDir)
+	decoded, err := decode.Open(ctx, src, s.encoding, env.TempDir)
 	if err != nil {
 		return nil, err
 	}
-	s.rules.Nested = func(t arrow.DataType) (infer.Appender, error) {
-		builder, err := jsonvalue.NewBuilder(env.Allocator, t)
-		if err != nil {
-			return nil, err
-		}
-		return builder, nil
-	}
+	s.rules.Nested = jsonvalue.Appenders(env.Allocator)
+	env.Note = notes.Once(env.Note)
 	f := &file{format: format, decoded: decoded, src: decoded, env: env, given: s, stated: config.Stated, reject: config.Reject, rows: core.Unknown}
 	if err := f.findTable(ctx); err != nil {
 		defer f.Close()
@@ -132,7 +127,7 @@ func (o *opening) passPreface() ([]byte, error) {
 		return nil, err
 	}
 	pass := func(length int) {
-		o.start = place{o.start.offset + int64(length), o.start.line + source.CountLines(text[:length])}
+		o.start = place{o.start.offset + int64(length), o.start.line + chunks.CountLines(text[:length])}
 		text = text[length:]
 	}
 	if schema != nil && o.settings.header != infer.NoHeader {
@@ -255,8 +250,9 @@ func checkNames(header infer.Row) error {
 		return bad.asError()
 	}
 	if i := slices.IndexFunc(header.Cells, func(cell []byte) bool { return bytes.IndexByte(cell, 0) >= 0 }); i >= 0 {
-		return &core.DataError{Line: header.Line, Err: fmt.Errorf(
-			"the name of column %d has a zero byte; if the file is text, name its encoding, as in --encoding utf-16le", i+1)}
+		return &core.DataError{Line: header.Line, Err: core.Advise(
+			"the name of column %d has a zero byte; if the file is text, name its encoding, as in %s utf-16le",
+			i+1, core.Flag("encoding"))}
 	}
 	return nil
 }

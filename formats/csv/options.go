@@ -2,29 +2,29 @@ package csv
 
 import (
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/decode"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 func readOptions() core.OptionSet {
-	return core.OptionSet{
-		{Name: "delimiter", Kind: core.StringOption, Help: "the characters between fields, tab, or spaces for runs of them"},
-		{Name: "quote", Kind: core.StringOption, Help: `the character around quoted fields, if not ", or none`},
-		{Name: "escape", Kind: core.StringOption, Help: `the character that makes data of a quote or delimiter, such as \, or none`},
-		{Name: "skip", Kind: core.IntOption, Help: "how many lines come before the table"},
-		{Name: "skip-footer", Kind: core.IntOption, Help: "how many rows that are not blank come after the table"},
-		{Name: "header", Kind: core.BoolOption, Help: "the first row holds the column names"},
-		{Name: "no-header", Kind: core.BoolOption, Help: "there is no line of column names"},
-		{Name: "unnamed", Kind: core.StringOption, Choices: []string{"first", "last"}, Help: "the column that a header one name short leaves out"},
-		{Name: "null", Kind: core.ListOption, Help: "a word for null, in place of NA, null and the like (repeatable)"},
-		{Name: "date-order", Kind: core.StringOption, Choices: []string{"dmy", "mdy"}, Help: "how to read dates such as 01/02/2024"},
-		{Name: "decimal", Kind: core.StringOption, Choices: []string{".", ",", "point", "comma"}, Help: "the decimal mark of numbers"},
-		source.EncodingOption(),
-		{Name: "pad-rows", Kind: core.BoolOption, Help: "fill short rows with nulls, and ignore empty fields beyond the last column"},
-	}
+	return slices.Concat(
+		core.OptionSet{
+			{Name: "delimiter", Kind: core.StringOption, Help: "the characters between fields, tab, or spaces for runs of them"},
+			{Name: "quote", Kind: core.StringOption, Help: `the character around quoted fields, if not ", or none`},
+			{Name: "escape", Kind: core.StringOption, Help: `the character that makes data of a quote or delimiter, such as \, or none`},
+		},
+		infer.HeaderOptions(),
+		core.OptionSet{{Name: "unnamed", Kind: core.StringOption, Choices: []string{"first", "last"}, Help: "the column that a header one name short leaves out"}},
+		infer.ValueOptions(),
+		core.OptionSet{
+			decode.EncodingOption(),
+			{Name: "pad-rows", Kind: core.BoolOption, Help: "fill short rows with nulls, and ignore empty fields beyond the last column"},
+		},
+	)
 }
 
 // settings are the read options. In the dialect, zero is left to be found.

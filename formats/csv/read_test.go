@@ -15,7 +15,8 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/store/spool"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // reading is one way to read a file.
@@ -71,9 +72,9 @@ func (r reading) open(t testing.TB, content string, out *outcome) (*file, error)
 	}
 	var src core.Source = source.Bytes("f.csv", []byte(content))
 	if r.stream {
-		spool := source.NewSpool(t.Context(), "f.csv", strings.NewReader(content), "")
-		t.Cleanup(func() { spool.Close() })
-		src = spool
+		piped := spool.New(t.Context(), "f.csv", strings.NewReader(content), "")
+		t.Cleanup(func() { piped.Close() })
+		src = piped
 	}
 	f, err := open(t.Context(), r.format, src, config)
 	if err != nil {

@@ -4,74 +4,47 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
+// reader is the file's side of a [chunks.Reader].
 type reader struct {
 	file    *file
 	scan    core.Scan
-	columns []int // nil is all
+	columns []int // those that are read, as shown or typed; nil is all
 	pass    *pass
-	err     error
 
 	// While the types are a guess, gathered has the evidence of the open columns in
-	// the rows so far, and hoped has that of the samples too.
-	gathered, hoped *infer.Table
-	open            []int
+	// the rows so far, and guessed has that of the samples too.
+	gathered, guessed *infer.Table
+	open              []int
 }
 
 var errFileChanged = errors.New("a value does not fit the type that was found for it; did the file change while it was being read?")
 
-func (r *reader) Schema() *arrow.Schema { return r.pass.task.schema }
-
-func (r *reader) Close() error {
-	r.pass.close()
-	if r.err == nil {
-		r.err = errors.New("the reader is closed")
-	}
-	return nil
-}
-
-func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
-	for r.err == nil {
-		var batch arrow.RecordBatch
-		if batch, r.err = r.readChunk(ctx); batch != nil {
-			return batch, nil
-		}
-		if r.err != io.EOF && r.err != core.ErrTypesChanged { //nolint:errorlint // only these very errors go unwrapped
-			r.err = r.file.located(ctx, r.err)
-		}
-	}
-	return nil, r.err
-}
-
-// readChunk returns no batch for a chunk that has no rows.
-func (r *reader) readChunk(ctx context.Context) (arrow.RecordBatch, error) {
-	c, err := r.pass.next(ctx)
-	switch misfit := errors.Is(err, core.ErrTypesChanged); {
-	case err == io.EOF: //nolint:errorlint // a wrapped EOF is a file cut short
-		return nil, r.finish(ctx)
-	case misfit && r.gathered != nil:
-		return nil, r.giveUpGuess(ctx)
-	case misfit:
+func (r *reader) Judge(c *chunk) (bool, error) {
+	err := r.pass.accept(c)
+	isMisfit := errors.Is(err, core.ErrTypesChanged)
+	switch {
+	case isMisfit && r.gathered != nil:
+		return false, nil
+	case isMisfit:
 		located, _ := errors.AsType[*core.DataError](err)
-		return nil, &core.DataError{Line: located.Line, Column: located.Column, Err: errFileChanged}
-	case err != nil:
-		return nil, err
+		return false, &core.DataError{Line: located.Line, Column: located.Column, Err: errFileChanged}
+	case err != nil || r.gathered == nil:
+		return true, err
 	}
-	if r.gathered != nil {
-		r.pass.merge(r.gathered, c)
-		if r.pass.merge(r.hoped, c) && !r.foresaw(r.hoped.Settle()) {
-			c.release()
-			return nil, r.giveUpGuess(ctx)
-		}
-	}
+	r.pass.merge(r.gathered, c)
+	isNews := r.pass.merge(r.guessed, c)
+	return !isNews || r.builds(r.guessed.Settle()), nil
+}
+
+func (r *reader) Yield(c *chunk) (arrow.RecordBatch, error) {
 	for _, bad := range c.faults {
 		reason := bad.reason.Error()
 		if bad.column != "" {
@@ -82,39 +55,33 @@ func (r *reader) readChunk(ctx context.Context) (arrow.RecordBatch, error) {
 	return c.batch, nil
 }
 
-// foresaw reports whether the pass builds just what the evidence calls for.
-func (r *reader) foresaw(evidence *infer.Evidence) bool {
+// builds reports whether the pass builds just what the evidence calls for.
+func (r *reader) builds(evidence *infer.Evidence) bool {
 	outputs, _ := r.outputs(evidence)
 	return slices.EqualFunc(outputs, r.pass.task.outputs, func(a, b output) bool {
 		return a.spelled == b.spelled && a.plan.Equal(b.plan)
 	})
 }
 
-// giveUpGuess gathers the evidence of the rows that are left.
-func (r *reader) giveUpGuess(ctx context.Context) error {
-	r.pass.close()
+func (r *reader) SurveyRest(ctx context.Context) error {
 	table, err := r.file.observe(ctx, r.gathered, r.open, r.pass.at, 0)
 	if err != nil {
 		return err
 	}
 	r.file.learn(table, r.open)
-	if err := r.file.settle(ctx, r.columns); err != nil {
-		return err
-	}
-	return core.ErrTypesChanged
+	return r.file.settle(ctx, r.columns)
 }
 
-// finish returns io.EOF if the types were the right ones.
-func (r *reader) finish(ctx context.Context) error {
+func (r *reader) End(ctx context.Context) (bool, error) {
 	f := r.file
 	if r.gathered != nil {
 		f.learn(r.gathered, r.open)
 		if err := f.settle(ctx, r.columns); err != nil {
-			return err
+			return false, err
 		}
 		evidence := f.known.Settle()
-		if !r.foresaw(evidence) {
-			return core.ErrTypesChanged
+		if !r.builds(evidence) {
+			return false, nil
 		}
 		f.note(evidence.Notes("", r.columns)...)
 	}
@@ -122,5 +89,9 @@ func (r *reader) finish(ctx context.Context) error {
 		f.rows = r.pass.rows
 	}
 	f.noteEnd(r.pass)
-	return io.EOF
+	return true, nil
 }
+
+func (r *reader) Locate(ctx context.Context, err error) error { return r.file.located(ctx, err) }
+
+func (r *reader) Close() { r.pass.close() }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // remarks are what a scan has met that deserves a note. A line is the first of

@@ -79,13 +79,13 @@ func (o *opening) weighRival() error {
 	at := slices.IndexFunc(widthsOf(rows), func(width int) bool { return width != len(rows[0].Cells) })
 	switch {
 	case at >= 0 && !isPart && o.reject == nil && !o.padRows:
-		return &core.DataError{Line: rows[at].Line, Err: fmt.Errorf("cut at '%s', the rows are uneven; %s", showByte(o.layout.delimiter), o.rivalAdvice())}
+		return &core.DataError{Line: rows[at].Line, Err: fmt.Errorf("cut at '%s', the rows are uneven; %w", showByte(o.layout.delimiter), o.rivalAdvice())}
 	case len(rows[0].Cells) > 1 && (isPart || o.rival != "^" && o.file.header.Data > o.file.header.Titles):
 		o.remark(rows[0].Line, "cut at '%s'; %s", showByte(o.layout.delimiter), o.rivalAdvice())
 	}
 	return nil
 }
 
-func (f *file) rivalAdvice() string {
-	return fmt.Sprintf("--delimiter '%s' parts the rows evenly", f.rival)
+func (f *file) rivalAdvice() error {
+	return core.Advise("%s '%s' parts the rows evenly", core.Flag("delimiter"), f.rival)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 const (

@@ -7,12 +7,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	// A name that no row could add is refused before any is read.
-	columns, err := f.indexes(scan.Columns)
+	columns, err := f.indexes(scan.Unspelled().Columns)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +26,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, f.located(ctx, err)
 	}
-	return r, nil
+	return chunks.NewReader(r.pass.task.schema, r.pass.Pass, r), nil
 }
 
 func (f *file) indexes(names []string) ([]int, error) {
@@ -56,11 +57,11 @@ func (r *reader) start(ctx context.Context) (err error) {
 		r.begin(table, table.Settle(), nil)
 		return nil
 	case len(open) > 0 && r.scan.Guess && f.mayGuess(open):
-		if r.hoped, err = f.sample(ctx, open); err != nil {
+		if r.guessed, err = f.sample(ctx, open); err != nil {
 			return err
 		}
 		r.gathered = f.known.Clone()
-		r.begin(f.known, r.hoped.Settle(), open)
+		r.begin(f.known, r.guessed.Settle(), open)
 		return nil
 	}
 	if err := f.settle(ctx, r.columns); err != nil {
@@ -84,7 +85,7 @@ func (r *reader) startWithEvidence(ctx context.Context) (err error) {
 	f := r.file
 	names := core.ColumnNames(r.scan.Evidence.Schema())
 	own := len(names) <= len(f.blank.Names) && len(names) >= len(f.blank.Names)-f.header.Unnamed && slices.Equal(names, f.blank.Names[:len(names)])
-	if evidence, ok := r.scan.Evidence.(*infer.Evidence); ok && own {
+	if evidence, ok := infer.Planned(r.scan.Evidence); ok && own {
 		if f.reject != nil {
 			if err := f.prepare(ctx); err != nil {
 				return err
@@ -104,7 +105,7 @@ func (r *reader) startWithEvidence(ctx context.Context) (err error) {
 }
 
 // begin starts the pass. The open columns are watched for values that the
-// evidence does not foresee.
+// evidence does not allow for.
 func (r *reader) begin(basis *infer.Table, evidence *infer.Evidence, open []int) {
 	f := r.file
 	t := &task{basis: basis, checks: f.checks, keepGoing: f.reject != nil}
@@ -115,35 +116,56 @@ func (r *reader) begin(basis *infer.Table, evidence *infer.Evidence, open []int)
 	}
 	for i := range t.outputs {
 		out := &t.outputs[i]
-		t.watched, out.settled, isOpen[out.column] = append(t.watched, out.column), !isOpen[out.column], false
+		out.settled = !isOpen[out.column]
+		t.watched = append(t.watched, out.column)
+	}
+	for _, column := range t.watched {
+		isOpen[column] = false
 	}
 	for _, column := range open {
 		if isOpen[column] {
 			t.watched = append(t.watched, column)
 		}
 	}
-	r.open, r.pass = open, f.newPass(t, f.start, r.scan.Limit)
+	r.open = open
+	r.pass = f.newPass(t, f.start, r.scan.Limit)
 }
 
-// outputs plans the columns that the scan wants.
+// outputs plans the columns that the scan wants, and after them those that it wants typed.
 func (r *reader) outputs(evidence *infer.Evidence) ([]output, *arrow.Schema) {
-	columns := r.columns
-	if columns == nil {
-		columns = r.file.all()[:len(evidence.Plans)]
+	f := r.file
+	shown := r.columns[:len(r.scan.Columns)]
+	if r.columns == nil {
+		shown = f.all()[:len(evidence.Plans)]
 	}
-	metadata, sameDelimiter := r.file.dialectFor(r.scan.SpellFor)
+	metadata, sameDelimiter := f.dialectFor(r.scan.SpellFor)
 	// One column alone shows no delimiter, so its commas would be taken for one.
-	sameDelimiter = sameDelimiter && (len(columns) > 1 || r.file.layout.delimiter == ',')
-	outputs, fields := make([]output, len(columns)), make([]arrow.Field, len(columns))
-	for i, column := range columns {
-		plan := &infer.Plan{Field: arrow.Field{Name: r.file.blank.Names[column], Type: arrow.BinaryTypes.String, Nullable: true}}
+	sameDelimiter = sameDelimiter && (len(shown) > 1 || f.layout.delimiter == ',')
+	var (
+		outputs []output
+		fields  []arrow.Field
+	)
+	add := func(column int, maySpell bool) {
+		plan := &infer.Plan{Field: arrow.Field{Name: f.blank.Names[column], Type: arrow.BinaryTypes.String, Nullable: true}}
 		if column < len(evidence.Plans) {
 			plan = &evidence.Plans[column]
 		}
-		spelled := core.IsSpelled(plan.Field) || r.scan.SpellFor != nil && plan.KeepsSpelling(sameDelimiter)
-		outputs[i] = output{column: column, plan: plan, spelled: spelled}
-		if fields[i] = plan.Field; spelled {
-			fields[i].Type, fields[i].Metadata = arrow.BinaryTypes.String, arrow.NewMetadata([]string{core.SpelledKey}, []string{"csv"})
+		field := plan.Field
+		spelled := core.IsSpelled(field) || maySpell && plan.KeepsSpelling(sameDelimiter)
+		if spelled {
+			field.Type = arrow.BinaryTypes.String
+			field.Metadata = arrow.NewMetadata([]string{core.SpelledKey}, []string{"csv"})
+		}
+		outputs = append(outputs, output{column: column, plan: plan, spelled: spelled})
+		fields = append(fields, field)
+	}
+	for _, column := range shown {
+		add(column, r.scan.SpellFor != nil)
+	}
+	for _, name := range r.scan.Typed {
+		column := slices.Index(f.blank.Names, name)
+		if at := slices.Index(shown, column); column >= 0 && (at < 0 || outputs[at].spelled) {
+			add(column, false)
 		}
 	}
 	return outputs, arrow.NewSchema(fields, metadata)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/infer"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 func expect(t *testing.T, got *outcome, want string) {

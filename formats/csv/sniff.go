@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // usualDelimiters are in the order that breaks ties: a comma is the likeliest to

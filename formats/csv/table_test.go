@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // example is a file, and the table or the part of an error that it must give.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // task is what a pass does with each row. Jobs share it, and do not change it.

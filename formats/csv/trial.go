@@ -3,7 +3,7 @@ package csv
 import (
 	"slices"
 
-	"github.com/rugo/rugo/core/infer"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // trial is the start of a file, split by one dialect.

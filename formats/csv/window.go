@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/text/chunks"
 )
 
 // window holds a stretch of a source. Its text ends in a line end if the source
@@ -71,29 +72,12 @@ func (w *window) slide(from, size int) error {
 	return nil
 }
 
-// search shows the source from offset on to find, a piece at a time. find says
-// how much of the piece it has dealt with, and whether it is done. search returns
-// the offset at which it was, or false if the source ended or passed limit first.
+// search is [chunks.Search] over text whose last line is ended.
 func search(src core.Source, offset, limit int64, find func(piece []byte) (int, bool)) (int64, bool, error) {
-	var buffer []byte
-	for size := 4 << 10; offset < limit; size = min(4*size, 256<<10) {
-		if len(buffer) < size {
-			buffer = make([]byte, size+1)
+	return chunks.Search(src, offset, limit, func(piece []byte, isLast bool) (int, bool) {
+		if isLast {
+			piece = append(piece, '\n')
 		}
-		n, err := src.ReadAt(buffer[:size], offset)
-		atEnd := n < size
-		if atEnd && !errors.Is(err, io.EOF) {
-			return offset, false, err
-		}
-		end := offset + int64(n)
-		if atEnd {
-			buffer[n] = '\n'
-			n++
-		}
-		passed, done := find(buffer[:n])
-		if offset += int64(passed); done || atEnd {
-			return min(offset, end), done, nil
-		}
-	}
-	return offset, false, nil
+		return find(piece)
+	})
 }

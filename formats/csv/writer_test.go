@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 const nullCell = "∅"

@@ -2,16 +2,17 @@ package jsonl
 
 import (
 	"errors"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 const (
 	// noRow is the offset of the row after the last.
-	noRow = math.MaxInt64
+	noRow = chunks.Endless
 	// lookBehind is room to see what comes before a chunk's first row.
 	lookBehind = 512
 	// guesses is how many starts a chunk tries before it waits to be told.
@@ -21,28 +22,40 @@ const (
 // chunk is the job of reading the rows that start in one range of a file.
 type chunk struct {
 	*task
-	from, to int64
-	// certain says that a row starts at from. Otherwise first is a guess.
-	certain bool
-	maxRows int64
+	chunks.Stretch
 
 	window  window
 	decoder *jsonvalue.Decoder
 
-	// first is where the first row starts, and next the first that was not read.
+	// first is where the first row seems to start, and next the first that was not read.
 	first, next int64
 	rows        int64
 	cells       int
 	rejects     []reject
 	batch       arrow.RecordBatch
 	err         error
+	// twinErr counts only if the types hold.
+	twinErr error
 }
 
-func (c *chunk) run() {
-	c.first = noRow
-	c.window = newWindow(c.file.text, c.file.env.Allocator, max(0, c.from-lookBehind))
+func (c *chunk) Extent() chunks.Extent {
+	return chunks.Extent{Start: c.first, End: c.next, Rows: c.rows, Failed: c.err != nil}
+}
+
+func (c *chunk) Release() {
+	if c.batch != nil {
+		c.batch.Release()
+	}
+}
+
+func (c *chunk) run() *chunk {
+	c.first = core.Unknown
+	c.window = newWindow(c.file.text, c.file.env.Allocator, max(0, c.From-lookBehind))
 	defer c.window.text.Release()
-	if c.err = c.window.extend(c.to + c.file.overhang); c.err == nil {
+	if c.Confirmed {
+		c.first = c.From
+	}
+	if c.err = c.window.extend(c.To + c.file.overhang); c.err == nil {
 		c.err = c.guessAndRead()
 	}
 	if c.err == nil && c.rows > 0 && c.plan.Build != nil {
@@ -52,18 +65,21 @@ func (c *chunk) run() {
 	if c.decoder != nil {
 		c.decoder.Release()
 	}
+	if c.batch != nil && c.schema != c.plan.Build {
+		c.batch, c.twinErr = addTwins(c.file.env.Allocator, c.batch, c.schema)
+	}
+	return c
 }
 
 func (c *chunk) guessAndRead() error {
-	if c.certain {
-		c.first = c.from
+	if c.Confirmed {
 		return c.read()
 	}
-	w, from := &c.window, c.from
+	w, from := &c.window, c.From
 	for try := 1; ; try++ {
-		found := guessRow(w.text.Values, int(from-w.start), int(min(c.to, w.end())-w.start), c.file.inArray)
+		found := guessRow(w.text.Values, int(from-w.start), int(min(c.To, w.end())-w.start), c.file.inArray)
 		if found < 0 {
-			c.first, c.rows = noRow, 0
+			c.first, c.rows = core.Unknown, 0
 			return nil
 		}
 		c.first = w.start + int64(found)
@@ -116,7 +132,7 @@ func (c *chunk) decode() (err error) {
 	}
 	c.rows, c.next = 0, c.first
 	walk, rejected := c.newWalk(c.decoder), 0
-	for c.next < c.to && c.rows < c.maxRows && c.decoder.Cells() < c.maxCells {
+	for c.next < c.To && c.rows < c.MostRows && c.decoder.Cells() < c.maxCells {
 		var end int64
 		if rejected < len(c.rejects) && c.rejects[rejected].row == c.next {
 			end = c.rejects[rejected].end
@@ -126,7 +142,7 @@ func (c *chunk) decode() (err error) {
 		} else {
 			return err
 		}
-		if c.rows == c.maxRows {
+		if c.rows == c.MostRows {
 			// What follows the last row that is wanted is not looked at.
 			c.next = noRow
 		} else if c.next, err = c.rowAfter(end); err != nil {

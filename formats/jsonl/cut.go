@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 // trialBytes is how far a list of objects must run on to be taken for the rows.

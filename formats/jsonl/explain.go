@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/infer"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 // evidence implements [core.Evidence], for one file or several.
@@ -28,24 +28,18 @@ func (e *evidence) Explain() core.Explanation { return e.explanation }
 // Numbers lets a column of numbers take one type with that of a CSV file.
 func (e *evidence) Numbers(column string) (infer.Numbers, bool) { return e.values.Numbers(column) }
 
-// Join returns the evidence of both files' rows, if the other file is JSON too.
-// A key that one of them lacks is null there.
-func (e *evidence) Join(other core.Evidence) (core.Evidence, bool) {
-	later, ok := other.(*evidence)
-	if !ok {
-		return nil, false
-	}
+// Join implements [infer.Nested]. A key that one of the files lacks is null there.
+func (e *evidence) Join(others []infer.Nested) core.Evidence {
 	joint := &evidence{values: jsonvalue.NewEvidence(), stated: e.stated}
 	joint.values.Add(e.values)
-	joint.values.Add(later.values)
-	joint.schema = e.stated.override(joint.values.Fields())
-	for _, reason := range joint.reasons() {
-		if reason.Offset != core.Unknown {
-			reason.Clause = "one of the files " + reason.Clause
+	for _, other := range others {
+		if later, ok := other.(*evidence); ok {
+			joint.values.Add(later.values)
 		}
-		joint.explanation.Reasons = append(joint.explanation.Reasons, reason.Clause)
 	}
-	return joint, true
+	joint.schema = e.stated.override(joint.values.Fields())
+	joint.explanation.Reasons = make([]string, joint.schema.NumFields())
+	return joint
 }
 
 func (e *evidence) reasons() []jsonvalue.Reason {
@@ -65,8 +59,21 @@ func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &evidence{values: whole.evidence, stated: f.stated}
-	if e.schema, err = f.stated.apply(whole.evidence.Fields()); err != nil {
+	return f.evidenceOf(whole)
+}
+
+// HeadEvidence implements [infer.HeadSurveyor].
+func (f *file) HeadEvidence(ctx context.Context, rows int64) (core.Evidence, error) {
+	head := f.newSurvey()
+	if err := f.extend(ctx, head, noRow, rows); err != nil {
+		return nil, err
+	}
+	return f.evidenceOf(head)
+}
+
+func (f *file) evidenceOf(s *survey) (_ core.Evidence, err error) {
+	e := &evidence{values: s.evidence, stated: f.stated}
+	if e.schema, err = f.stated.apply(s.evidence.Fields()); err != nil {
 		return nil, err
 	}
 	layout := "objects one after another"

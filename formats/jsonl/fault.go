@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/jsonvalue"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 // fault is an error whose place is still an offset. Lines are counted only when
@@ -64,7 +64,7 @@ func (c *lineCounter) lineAt(offset int64) (int64, error) {
 		if err := core.ReadFull(c.src, piece, c.offset); err != nil {
 			return 0, err
 		}
-		breaks := source.CountLines(piece)
+		breaks := chunks.CountLines(piece)
 		if c.afterCR && piece[0] == '\n' {
 			breaks--
 		}

@@ -3,18 +3,17 @@ package jsonl
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/jsonvalue"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/decode"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 type file struct {
 	core.NoMetadata
-	text   *source.Text
+	text   *decode.Text
 	env    core.Env
 	stated statedTypes
 	reject func(core.RejectedRow)
@@ -38,7 +37,7 @@ type survey struct {
 	next int64
 }
 
-func newFile(text *source.Text, config core.OpenConfig) (*file, error) {
+func newFile(text *decode.Text, config core.OpenConfig) (*file, error) {
 	f := &file{
 		text: text, env: config.Env, stated: statedTypes(config.Stated), reject: config.Reject,
 		sampleBytes: 2 << 20, overhang: 16 << 10,
@@ -63,26 +62,23 @@ func (f *file) newSurvey() *survey {
 
 // extend surveys the rows that start before stop, but no more than limit of them.
 func (f *file) extend(ctx context.Context, s *survey, stop, limit int64) error {
-	p := f.newPass(jsonvalue.Plan{Stated: f.stated.has, Only: f.stated.Schema}, s.next, limit)
-	defer p.close()
-	p.stop = stop
-	for {
-		c, err := p.next(ctx)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
-			break
+	p := f.newPass(jsonvalue.Plan{Stated: f.stated.has, Only: f.stated.Schema}, s.next, stop, limit)
+	defer p.Close()
+	err := p.Each(ctx, func(c *chunk) error {
+		if c.err != nil {
+			return c.err
 		}
-		if err == nil {
-			_, err = s.learn(c)
-		}
-		if err != nil {
-			return f.locate(err)
-		}
-		p.recycle(c)
+		_, err := s.learn(c)
+		p.accept(c)
+		return err
+	})
+	if err != nil {
+		return f.locate(err)
 	}
 	if err := s.evidence.CheckSize(); err != nil {
 		return f.locate(err)
 	}
-	if s.next == noRow && p.rowsLeft > 0 {
+	if p.IsWhole() {
 		f.whole = s
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/decode"
 )
 
 // Format is the format jsonl, or json. They read the same files.
@@ -23,8 +23,8 @@ func (f Format) Describe() core.Descriptor {
 	d := core.Descriptor{
 		Name: "jsonl", Summary: "JSON Lines: one object to a line",
 		Extensions: []string{".jsonl", ".ndjson"}, Opening: []string{"{"},
-		Reads: true, Writes: true, Infers: true, Syntax: "json",
-		ReadOptions:  core.OptionSet{source.EncodingOption()},
+		Reads: true, Writes: true, Infers: true, Syntax: "json", QuotesText: true, Sparse: true,
+		ReadOptions:  core.OptionSet{decode.EncodingOption()},
 		WriteOptions: writeOptions,
 	}
 	if f.Array {
@@ -41,7 +41,7 @@ func (f Format) Open(ctx context.Context, src core.Source, config core.OpenConfi
 		return nil, err
 	}
 	config.Env = config.Env.WithDefaults()
-	text, err := source.Decode(ctx, src, options.String("encoding"), config.Env.TempDir)
+	text, err := decode.Open(ctx, src, options.String("encoding"), config.Env.TempDir)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,8 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/store/spool"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // setup says how a test reads a file.
@@ -45,9 +46,9 @@ func (s setup) open(t *testing.T, content string) (*file, error) {
 	s.config.Env.Allocator = allocator
 	var src core.Source = source.Bytes("in.jsonl", []byte(content))
 	if s.stream {
-		spool := source.NewSpool(t.Context(), "in.jsonl", strings.NewReader(content), "")
-		t.Cleanup(func() { spool.Close() })
-		src = spool
+		piped := spool.New(t.Context(), "in.jsonl", strings.NewReader(content), "")
+		t.Cleanup(func() { piped.Close() })
+		src = piped
 	}
 	opened, err := Format{}.Open(t.Context(), src, s.config)
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/jsonvalue"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 func numbered(format string, count int) string {

@@ -1,15 +1,17 @@
 package jsonl
 
 import (
+	"cmp"
 	"context"
-	"io"
-	"os"
+	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
+// reader is the file's side of a [chunks.Reader].
 type reader struct {
 	file   *file
 	scan   core.Scan
@@ -18,72 +20,45 @@ type reader struct {
 	// known is set while the types are a guess.
 	known *survey
 	lines lineCounter
-	err   error
 }
 
-func (r *reader) Schema() *arrow.Schema { return r.schema }
-
-func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
-	for r.err == nil {
-		var c *chunk
-		if c, r.err = r.next(ctx); r.err == nil && c.batch != nil {
-			return c.batch, nil
-		}
+func (r *reader) Judge(c *chunk) (bool, error) {
+	isRefuted := errors.Is(c.err, jsonvalue.ErrGuessFailed)
+	if r.known == nil || c.err != nil && !isRefuted {
+		return true, cmp.Or(c.err, c.twinErr)
 	}
-	return nil, r.err
+	isNews, err := r.known.learn(c)
+	if err != nil || !isNews && !isRefuted {
+		return true, cmp.Or(err, c.twinErr)
+	}
+	schema, err := r.wanted(r.file.stated.override(r.known.evidence.Fields()))
+	if err != nil || isRefuted || !schema.Equal(r.schema) {
+		return false, err
+	}
+	return true, c.twinErr
 }
 
-func (r *reader) next(ctx context.Context) (*chunk, error) {
-	c, err := r.pass.next(ctx)
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
-		return nil, r.end()
-	}
-	if err != nil {
-		return nil, r.file.locate(err)
-	}
-	if r.known != nil {
-		err = r.checkGuess(ctx, c)
-	}
-	if err == nil {
-		err = r.file.locate(r.file.report(c.rejects, &r.lines))
-	}
-	if err != nil {
-		c.discard()
+func (r *reader) Yield(c *chunk) (arrow.RecordBatch, error) {
+	if err := r.file.report(c.rejects, &r.lines); err != nil {
+		c.Release()
 		return nil, err
 	}
-	r.pass.recycle(c)
-	return c, nil
+	r.pass.accept(c)
+	return c.batch, nil
 }
 
-// checkGuess adds a chunk to the evidence. If that changes a type, it surveys the
-// rest of the file, so that the next scan is the last.
-func (r *reader) checkGuess(ctx context.Context, c *chunk) error {
-	f := r.file
-	news, err := r.known.learn(c)
-	if err != nil || !news && c.err == nil {
-		return f.locate(err)
-	}
-	schema, err := r.wanted(f.stated.override(r.known.evidence.Fields()))
-	if err != nil || c.err == nil && schema.Equal(r.schema) {
-		return err
-	}
-	r.pass.close()
-	if err := f.extend(ctx, r.known, noRow, noLimit); err != nil {
-		return err
-	}
-	return core.ErrTypesChanged
+func (r *reader) SurveyRest(ctx context.Context) error {
+	return r.file.extend(ctx, r.known, noRow, noLimit)
 }
 
-// end keeps the evidence of a guess that held.
-func (r *reader) end() error {
+// End keeps the evidence of a guess that held.
+func (r *reader) End(context.Context) (bool, error) {
 	if r.known != nil && r.known.evidence.CheckSize() == nil {
 		r.file.whole = r.known
 	}
-	return io.EOF
+	return true, nil
 }
 
-func (r *reader) Close() error {
-	r.pass.close()
-	r.err = os.ErrClosed
-	return nil
-}
+func (r *reader) Locate(_ context.Context, err error) error { return r.file.locate(err) }
+
+func (r *reader) Close() { r.pass.idle = nil }

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 // reject is a bad row, which runs from its fault's row to end.
@@ -24,7 +24,7 @@ func (c *chunk) sift() error {
 	defer checker.Release()
 	c.rejects, c.rows = nil, 0
 	walk := c.newWalk(checker)
-	for row := c.first; row < c.to; {
+	for row := c.first; row < c.To; {
 		end, err := walk.row(row)
 		bad, isFault := errors.AsType[*fault](err)
 		if isFault {
@@ -37,7 +37,7 @@ func (c *chunk) sift() error {
 			checker.Release()
 		}
 		if !isFault {
-			if c.rows++; c.rows == c.maxRows {
+			if c.rows++; c.rows == c.MostRows {
 				break
 			}
 		}

@@ -1,33 +1,35 @@
 package jsonl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
-	limit := int64(noLimit)
-	if scan.Limit > 0 {
-		limit = scan.Limit
-	}
+	limit := cmp.Or(scan.Limit, noLimit)
 	r := &reader{file: f, scan: scan, lines: lineCounter{src: f.text}}
 	plan, err := r.choosePlan(ctx, limit)
 	if err != nil {
 		return nil, err
 	}
+	r.schema = plan.Build
+	plan.Build = withoutTwins(r.schema)
 	// Making a decoder now refuses a type that cannot be read, even in a file of no rows.
 	decoder, err := jsonvalue.NewDecoder(f.env.Allocator, plan)
 	if err != nil {
 		return nil, f.locate(err)
 	}
-	r.schema, r.pass = plan.Build, f.newPass(plan, f.firstRow, limit)
+	r.pass = f.newPass(plan, f.firstRow, noRow, limit)
+	r.pass.schema = r.schema
 	r.pass.idle = append(r.pass.idle, decoder)
-	return r, nil
+	return chunks.NewReader(r.schema, r.pass.Pass, r), nil
 }
 
 // choosePlan finds the types by reading as little as the scan allows.
@@ -88,8 +90,8 @@ func (r *reader) settledPlan(schema *arrow.Schema) (jsonvalue.Plan, error) {
 }
 
 // wanted returns the schema of the batches, given that of the file.
-func (r *reader) wanted(schema *arrow.Schema) (*arrow.Schema, error) {
-	schema, _, err := core.Project(schema, r.scan.Columns)
+func (r *reader) wanted(whole *arrow.Schema) (*arrow.Schema, error) {
+	schema, _, err := core.Project(whole, r.scan.Columns)
 	if err != nil || r.scan.SpellFor == nil {
 		return schema, err
 	}
@@ -100,5 +102,5 @@ func (r *reader) wanted(schema *arrow.Schema) (*arrow.Schema, error) {
 			fields[i] = arrow.Field{Name: field.Name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: spelled}
 		}
 	}
-	return arrow.NewSchema(fields, &metadata), nil
+	return r.scan.WithTyped(arrow.NewSchema(fields, &metadata), whole)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 type statedTypes core.StatedTypes

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 // errWindowShort ends an attempt that met the end of its window inside a row.

@@ -9,7 +9,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/jsonvalue"
+	"github.com/rugo/rugo/internal/text/chunks"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 var errRowTooLong = fmt.Errorf("a row is longer than %d MB: %w", core.MaxValueBytes/1_000_000, core.ErrLimit)
@@ -53,28 +54,20 @@ func (w *window) extend(to int64) error {
 	return err
 }
 
-// search offers find the text from an offset on, in pieces, until it has found
-// something in one. It returns the offset of that, or of the end of the file.
-// What lies beyond the window is not kept.
+// search is [chunks.Search], and starts with what the window holds. find has dealt with
+// all of a piece in which it finds nothing.
 func (w *window) search(offset int64, find func(piece []byte) (int, bool)) (at int64, found bool, err error) {
-	piece, atEnd := w.from(offset), w.atEnd
-	var buffer []byte
-	for {
+	findIn := func(piece []byte, _ bool) (int, bool) {
 		if n, found := find(piece); found {
-			return offset + int64(n), true, nil
+			return n, true
 		}
-		if offset += int64(len(piece)); atEnd {
-			return offset, false, nil
-		}
-		if len(buffer) < 256<<10 {
-			buffer = make([]byte, max(256, 4*len(buffer)))
-		}
-		n, err := w.src.ReadAt(buffer, offset)
-		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
-			return offset, false, err
-		}
-		piece = buffer[:n]
+		return len(piece), false
 	}
+	n, found := findIn(w.from(offset), false)
+	if found || w.atEnd {
+		return offset + int64(n), found, nil
+	}
+	return chunks.Search(w.src, offset+int64(n), chunks.Endless, findIn)
 }
 
 // endOfText is the token at the end of a file.

@@ -6,8 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
-	"github.com/rugo/rugo/core/textout"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/textout"
 )
 
 var writeOptions core.OptionSet

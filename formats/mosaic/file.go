@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/codec"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/encoding/codec"
 )
 
 // maxPieceBytes is the most that Paimon lets one compressed piece declare.
@@ -141,7 +141,7 @@ func (f *File) planRaising() error {
 		err = errors.New("it does not match the stored columns")
 	}
 	if err != nil {
-		return fmt.Errorf("the original schema cannot be restored (--stored reads the columns without it): %w", err)
+		return core.Advise("the original schema cannot be restored (%s reads the columns without it): %w", core.Flag("stored"), err)
 	}
 	return nil
 }

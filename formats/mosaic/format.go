@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // Format is the Mosaic format.

@@ -10,7 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // Schema implements [core.Inspector].
@@ -143,27 +144,14 @@ func hasNaN(bounds arrow.Array) bool {
 	return false
 }
 
-// valueType looks through the types that only encode or label another.
-func valueType(t arrow.DataType) arrow.DataType {
-	switch t := t.(type) {
-	case arrow.ExtensionType:
-		return valueType(t.StorageType())
-	case *arrow.DictionaryType:
-		return valueType(t.ValueType)
-	case *arrow.RunEndEncodedType:
-		return valueType(t.Encoded())
-	}
-	return t
-}
-
 func isComposite(t arrow.DataType) bool {
-	_, nested := valueType(t).(arrow.NestedType)
+	_, nested := arrays.ValueType(t).(arrow.NestedType)
 	return nested
 }
 
 // keepsOrder is false for numbers that were lowered to text.
 func keepsOrder(original, stored arrow.DataType) bool {
-	values, isString := valueType(original).(arrow.BinaryDataType)
+	values, isString := arrays.ValueType(original).(arrow.BinaryDataType)
 	return stored.ID() != arrow.STRING || isString && values.IsUtf8()
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 func must(t testing.TB, err error) {
@@ -117,7 +118,7 @@ func TestEveryEncodingHoldsEveryTypeAcrossBatches(t *testing.T) {
 			columns := make([]arrow.Array, schema.NumFields())
 			for i := range columns {
 				var err error
-				columns[i], err = column.Take(memory.DefaultAllocator, few.Column(i), picks)
+				columns[i], err = arrays.Take(memory.DefaultAllocator, few.Column(i), picks)
 				must(t, err)
 			}
 			table.Batches = append(table.Batches, column.NewBatch(schema, columns, rows))

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
 )
 
 // Encoding is how a physical column is stored in one row group.

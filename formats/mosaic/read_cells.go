@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
+	"github.com/rugo/rugo/internal/text"
 )
 
 const (

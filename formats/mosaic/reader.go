@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -39,7 +40,8 @@ type reader struct {
 	// Past the scan's limit nothing is done ahead of need. These count down to it.
 	rowsToLoad, rowsToDecode int64
 	// stopped is why no more batches will be queued.
-	stopped error
+	stopped      error
+	stopFetching func()
 }
 
 // Scan implements [core.File].
@@ -70,7 +72,23 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 		r.rowsToLoad = scan.Limit
 	}
 	r.rowsToDecode = r.rowsToLoad
+	r.stopFetching = core.Want(f.src, r.ranges)
 	return r, nil
+}
+
+// ranges are the buckets that will be read whole. Of a paged one, only its head says where a column is.
+func (r *reader) ranges(yield func(core.Range) bool) {
+	rows := r.rowsToLoad
+	for _, group := range r.waiting {
+		for _, request := range r.requests {
+			e := group.bucket(request.plan.number)
+			isWhole := !e.paged() || !slices.Contains(request.outputs, -1)
+			if rows > 0 && isWhole && !yield(core.Range{Offset: e.offset, Size: int64(e.stored)}) {
+				return
+			}
+		}
+		rows -= int64(group.rows)
+	}
 }
 
 // batchesPerThread is lower for a wide table, whose batches are large, and whose
@@ -219,6 +237,7 @@ func (r *reader) dropCurrent() {
 }
 
 func (r *reader) Close() error {
+	r.stopFetching()
 	r.stopLoading()
 	r.loads.Close()
 	r.batches.Close()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 func TestOrderAndAnnotationsComeBack(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 type view struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // An encoder builds one physical column of one row group, and its children.
@@ -102,7 +103,7 @@ func (e *encoder) appendValues(data arrow.ArrayData, from, to int, validity colu
 		return e.appendLongDecimals(dense(column.Values[int128](data)[from:to], validity, work), work)
 	case stringKind, bytesKind:
 		offsets, bytes := column.Strings(data)
-		offsets, bytes = column.DenseStrings(&work.offsets, &work.widened, offsets[from:to+1], bytes, validity)
+		offsets, bytes = arrays.DenseStrings(&work.offsets, &work.widened, offsets[from:to+1], bytes, validity)
 		return e.store.appendStrings(offsets, bytes, work)
 	case lengthKind:
 		return e.appendLists(data, column.Offsets(data)[from:to+1], validity, work)
@@ -117,7 +118,7 @@ func dense[T any](values []T, validity column.Validity, work *scratch) []T {
 	}
 	// With this much room already, Dense has no need of an allocator.
 	view := column.Vec[T]{Values: room[T](&work.dense, len(values))}
-	return column.Dense(&view, values, validity)
+	return arrays.Dense(&view, values, validity)
 }
 
 func widen[T int8 | int16](values []T, work *scratch) []int32 {

@@ -1,8 +1,8 @@
 package mosaic
 
 import (
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
 )
 
 // blockIndexes is a multiple of 8, so that each block starts on a byte.

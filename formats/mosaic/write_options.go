@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/codec"
+	"github.com/rugo/rugo/internal/encoding/codec"
 )
 
 func writeOptions() core.OptionSet {

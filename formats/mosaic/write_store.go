@@ -1,10 +1,10 @@
 package mosaic
 
 import (
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/dict"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
+	"github.com/rugo/rugo/internal/encoding/dict"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // Most columns never have more than fewEntries, so changes of value, which matter

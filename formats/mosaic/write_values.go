@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/dict"
+	"github.com/rugo/rugo/internal/encoding/dict"
 )
 
 // A table is a dictionary that can spell its entries as a file does.

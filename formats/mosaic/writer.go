@@ -3,7 +3,6 @@ package mosaic
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/core/sticky"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/writing"
 )
 
 // A writer works in two stages. Batches are encoded as they arrive, by a lane of
@@ -44,15 +43,13 @@ type writer struct {
 	groups int
 	offset int64
 
-	guard sticky.Guard
+	guard writing.Guard
 }
 
 type lane struct {
 	pipeline.Lane
 	work *scratch
 }
-
-var errFinished = errors.New("the Mosaic writer is finished or closed")
 
 func newWriter(sink io.Writer, from *arrow.Schema, config core.CreateConfig) (core.Writer, error) {
 	options, err := writeOptions().Resolve(config.Options)
@@ -128,7 +125,7 @@ func (w *writer) Finish(ctx context.Context) error {
 	if err := w.Flush(ctx); err != nil {
 		return err
 	}
-	defer w.guard.Stop(errFinished)
+	defer w.guard.Stop(writing.ErrEnded)
 	return w.guard.Do(ctx, w.writeMetadata)
 }
 
@@ -207,6 +204,6 @@ func (w *writer) Close() error {
 		lane.work.release()
 	}
 	w.work.release()
-	w.guard.Stop(errFinished)
+	w.guard.Stop(writing.ErrEnded)
 	return nil
 }

@@ -10,9 +10,10 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // inspected is a leaf, with what its chunks have in common.
@@ -145,15 +146,15 @@ func (leaf *inspected) bounds(lowest, highest []byte) arrow.Array {
 	if leaf.plan == nil {
 		return bounds
 	}
-	if t := column.StorageType(column.ResolvedType(leaf.common.Type)); !sameOrder(t, column.StorageType(bounds.DataType())) {
+	if t := column.StorageType(arrays.ResolvedType(leaf.common.Type)); !sameOrder(t, column.StorageType(bounds.DataType())) {
 		return nil
 	}
 	return leaf.plan.RaiseBounds(bounds)
 }
 
 func inOrder(bounds arrow.Array) bool {
-	compare, err := column.NewComparer(bounds, bounds)
-	return err == nil && compare(0, 1) <= column.Same
+	compare, err := arrays.NewComparer(bounds, bounds)
+	return err == nil && compare(0, 1) <= arrays.Same
 }
 
 // sameOrder is false for a type that has no order, or that is stored as bytes and is not bytes.
@@ -162,5 +163,5 @@ func sameOrder(t, stored arrow.DataType) bool {
 		_, varying := t.(arrow.BinaryDataType)
 		return varying || t.ID() == arrow.FIXED_SIZE_BINARY
 	}
-	return column.IsOrdered(t) && isBytes(t) == isBytes(stored)
+	return arrays.IsOrdered(t) && isBytes(t) == isBytes(stored)
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/text"
 )
 
 func TestOnlyTrustworthyBoundsAreGiven(t *testing.T) {

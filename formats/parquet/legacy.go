@@ -9,8 +9,8 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/formats/parquet/internal/tree"
-	"github.com/rugo/rugo/internal/calendar"
-	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/internal/arrays/calendar"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 const int96UnitOption = "int96-unit"

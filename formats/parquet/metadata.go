@@ -6,7 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
-	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 func metadataOf(entries []meta.KeyValue) arrow.Metadata {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 func writeOrdered(t *testing.T, options core.Options, batches ...arrow.RecordBatch) []byte {

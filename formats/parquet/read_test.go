@@ -20,7 +20,8 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/core/source"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/text"
 )
 
 func TestConformance(t *testing.T) { formattest.Run(t, Format{}) }
@@ -100,7 +101,7 @@ func writeWithArrow(t testing.TB, table formattest.Table, properties ...pq.Write
 		// Concat drops the offsets and hidden values that the library trips over.
 		columns := make([]arrow.Array, batch.NumCols())
 		for i := range columns {
-			columns[i], _ = column.Concat(memory.DefaultAllocator, batch.Columns()[i:i+1])
+			columns[i], _ = arrays.Concat(memory.DefaultAllocator, batch.Columns()[i:i+1])
 		}
 		err = w.Write(array.NewRecordBatch(table.Schema, columns, batch.NumRows()))
 	}
@@ -113,9 +114,9 @@ func writeWithArrow(t testing.TB, table formattest.Table, properties ...pq.Write
 	return out.Bytes()
 }
 
-func identities(arrays ...arrow.Array) (keys []string) {
-	for _, values := range arrays {
-		identity := column.Identity(values.Data())
+func identities(columns ...arrow.Array) (keys []string) {
+	for _, values := range columns {
+		identity := arrays.Identity(values.Data())
 		for row := range values.Len() {
 			keys = append(keys, string(identity(nil, row)))
 		}

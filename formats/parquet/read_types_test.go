@@ -12,9 +12,9 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/lower"
-	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/text"
 )
 
 func wantColumn(t *testing.T, table formattest.Table, typeName, cells string) {

@@ -6,11 +6,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/internal/metadata"
-
-	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 // Other readers trust the recorded Arrow schema, and refuse the file or misread a
@@ -39,7 +38,7 @@ func (o *output) recordSchema(plan *lower.Plan, entries arrow.Metadata) (meta.Ke
 }
 
 func misleads(field arrow.Field, hasNulls bool) (found bool) {
-	column.MapFields(field, func(inner arrow.Field) arrow.Field {
+	arrays.MapFields(field, func(inner arrow.Field) arrow.Field {
 		if extension, ok := inner.Type.(arrow.ExtensionType); ok {
 			found = found || misleads(arrow.Field{Type: extension.StorageType()}, hasNulls)
 		} else {

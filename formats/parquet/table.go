@@ -5,13 +5,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/rugo/rugo/internal/metadata"
-
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/formats/parquet/internal/tree"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 // table is some or all of a file's columns, as users see them.
@@ -127,7 +126,7 @@ func reconcileChildren(node *tree.Node, recorded arrow.DataType) arrow.DataType 
 		}
 	case arrow.ListLikeType:
 		if own == arrow.LIST {
-			return column.ListLike(t, reconcile(node.Children[0], t.ElemField()))
+			return arrays.ListLike(t, reconcile(node.Children[0], t.ElemField()))
 		}
 	case *arrow.StructType:
 		fields := t.Fields()

@@ -8,10 +8,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/formats/parquet/internal/scan"
+	"github.com/rugo/rugo/internal/text"
 )
 
 func views() []core.View {

@@ -2,18 +2,16 @@ package parquet
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/core/sticky"
 	"github.com/rugo/rugo/formats/parquet/internal/encode"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/writing"
 )
 
 // Smaller batches are gathered until they have this many bytes, or are this many.
@@ -23,14 +21,13 @@ const (
 	mostPartRows    = 1 << 16
 )
 
-var errFinished = errors.New("the Parquet writer is finished or closed")
-
 // writer cuts its input into steps. For each step, every lane encodes its own
 // columns and then, as another job, compresses the pages that they filled. The
 // results come back in order and wait in the output until their row group ends.
 type writer struct {
 	env     core.Env
 	choices choices
+	schema  *arrow.Schema
 	plan    *lower.Plan
 	orders  lower.Orders
 
@@ -40,7 +37,7 @@ type writer struct {
 	output *output
 	// next is the step that is being gathered.
 	next  *step
-	guard sticky.Guard
+	guard writing.Guard
 }
 
 func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ core.Writer, err error) {
@@ -62,7 +59,7 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 	output.dictionaries = newDictionaries(schema)
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
-		env: env, choices: choices, plan: plan, orders: lower.NewOrders(schema), lanes: lanes, next: &step{},
+		env: env, choices: choices, schema: schema, plan: plan, orders: lower.NewOrders(schema), lanes: lanes, next: &step{},
 		// Two steps for each thread, of two jobs for each lane.
 		queue:  pipeline.NewQueue(env.Pool, 4*len(lanes), (*encoded).release),
 		group:  groupSizer{statedRows: choices.rowGroupSize},
@@ -88,7 +85,7 @@ func columnSettings(env core.Env, choices choices, leaves int) *encode.Settings 
 
 func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	return w.guard.Do(ctx, func() error {
-		if err := checkColumns(w.plan.Original(), batch); err != nil {
+		if err := writing.CheckBatch(w.schema, batch); err != nil {
 			return err
 		}
 		w.orders.Observe(batch)
@@ -101,18 +98,6 @@ func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 		}
 		return nil
 	})
-}
-
-func checkColumns(schema *arrow.Schema, batch arrow.RecordBatch) error {
-	if int(batch.NumCols()) != schema.NumFields() {
-		return fmt.Errorf("a batch of %d columns was written to a file of %d", batch.NumCols(), schema.NumFields())
-	}
-	for i, values := range batch.Columns() {
-		if field, got := schema.Field(i), values.DataType(); got != field.Type && got.ID() != field.Type.ID() {
-			return &core.DataError{Column: field.Name, Err: fmt.Errorf("%s was written to a column of %s", got, field.Type)}
-		}
-	}
-	return nil
 }
 
 // nextPart takes rows of a batch, but not so many that pages would be large.
@@ -222,7 +207,7 @@ func (w *writer) Flush(ctx context.Context) error {
 }
 
 func (w *writer) Finish(ctx context.Context) error {
-	defer w.guard.Stop(errFinished)
+	defer w.guard.Stop(writing.ErrEnded)
 	return w.guard.Do(ctx, func() error {
 		if err := w.endGroup(ctx); err != nil {
 			return err
@@ -240,7 +225,7 @@ func (w *writer) Finish(ctx context.Context) error {
 }
 
 func (w *writer) Close() error {
-	w.guard.Stop(errFinished)
+	w.guard.Stop(writing.ErrEnded)
 	w.queue.Close()
 	w.next.release()
 	for _, lane := range w.lanes {

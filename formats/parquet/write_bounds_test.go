@@ -10,6 +10,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 func spelled[T any](value T) string { return string(column.Cast[byte]([]T{value})) }
@@ -63,7 +64,7 @@ func TestBounds(t *testing.T) {
 		"long bytes":    {values: stringsOf(binary, a+"\x07\xff\x00"), least: a + "\x07\xff", greatest: a + "\x08", cut: true},
 		"nothing above": {values: stringsOf(binary, "a", strings.Repeat("\xff", 65)), least: none, greatest: none},
 		"long JSON": {
-			values: column.NewArray(column.Relabel(stringsOf(text, `"`+a+`abc"`).Data(), core.JSONType())), least: none, greatest: none,
+			values: column.NewArray(arrays.Relabel(stringsOf(text, `"`+a+`abc"`).Data(), core.JSONType())), least: none, greatest: none,
 		},
 	} {
 		for _, times := range []int{1, 40} {

@@ -6,9 +6,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/zeebo/xxh3"
 
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
-	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 // dictionaries is what the pages of each top-level column have shown of theirs. It is
@@ -73,12 +73,12 @@ func (all dictionaries) fitted(column int, field arrow.Field) arrow.Field {
 }
 
 func withIndexesFor(field arrow.Field, entries int) arrow.Field {
-	return column.MapFields(field, func(inner arrow.Field) arrow.Field {
+	return arrays.MapFields(field, func(inner arrow.Field) arrow.Field {
 		t, ok := inner.Type.(*arrow.DictionaryType)
 		if !ok {
 			return inner
 		}
-		bits := t.IndexType.(arrow.FixedWidthDataType).BitWidth() - column.OneIf(arrow.IsSignedInteger(t.IndexType.ID()))
+		bits := t.IndexType.(arrow.FixedWidthDataType).BitWidth() - arrays.OneIf(arrow.IsSignedInteger(t.IndexType.ID()))
 		if bits <= 16 && entries > 1<<bits {
 			inner.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: t.ValueType, Ordered: t.Ordered}
 		}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/formats/parquet/internal/encode"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // A lane encodes a run of leaves, one step after another.

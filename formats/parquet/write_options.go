@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/codec"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/encoding/codec"
 )
 
 const (

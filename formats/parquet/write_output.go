@@ -11,10 +11,10 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/encode"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
-	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 	"github.com/rugo/rugo/internal/version"
 )
 

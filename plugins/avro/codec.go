@@ -13,7 +13,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/wrapping"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 // codec compresses blocks. Any number of jobs may use one at once.
@@ -89,7 +89,7 @@ func (c *streamCodec) DecompressBounded(stored []byte, limit int64) ([]byte, err
 	case "bzip2":
 		return readAtMost(bzip2.NewReader(bytes.NewReader(stored)), len(stored), limit)
 	case "xz":
-		reader, err := wrapping.NewXZReader(bytes.NewReader(stored))
+		reader, err := sdk.Decompress(".xz", bytes.NewReader(stored))
 		if err != nil {
 			return nil, err
 		}

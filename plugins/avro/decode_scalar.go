@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -14,7 +15,6 @@ import (
 	"github.com/twmb/avro"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/text"
 )
 
 func newScalar(s *shape, allocator memory.Allocator) decoder {
@@ -130,7 +130,7 @@ func (d *varying) decode(c *cursor) {
 		}
 	} else {
 		value := c.bytes()
-		if d.stored == "string" && !text.ValidUTF8(value) {
+		if d.stored == "string" && !utf8.Valid(value) {
 			c.fail(errors.New("a string is not valid UTF-8"))
 		}
 		d.bytes.Append(value...)

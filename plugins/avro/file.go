@@ -11,9 +11,7 @@ import (
 	"github.com/twmb/avro"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
-	"github.com/rugo/rugo/internal/calendar"
-	"github.com/rugo/rugo/internal/metadata"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 const syncBytes = 16
@@ -30,9 +28,9 @@ type file struct {
 	codec      codec
 	columns    []*shape
 	// plan raises the stored columns to those that the file was written from.
-	plan *lower.Plan
-	// calendar is set if Spark has counted early dates by the Julian one.
-	calendar *calendar.Hybrid
+	plan sdk.Lowering
+	// rebase is set if Spark has counted early dates by the Julian one.
+	rebase func(arrow.ArrayData) error
 }
 
 // Open implements [core.Format].
@@ -52,7 +50,7 @@ func (format Format) Open(_ context.Context, src core.Source, config core.OpenCo
 	if err != nil {
 		return nil, core.InFile(src.Name(), err)
 	}
-	f.calendar, _ = calendar.Of(metadata.SparkOf(entries, false), options)
+	f.rebase = sdk.SparkCalendar(entries, options)
 	return f, nil
 }
 
@@ -96,7 +94,7 @@ func (f *file) readSchema(entries map[string]string) error {
 	if f.columns, err = columnsFromAvro(schema.Root()); err != nil {
 		return err
 	}
-	f.plan, err = lower.NewPlan(arrow.NewSchema(fieldsOf(f.columns), nil), nil)
+	f.plan, err = sdk.Lower(arrow.NewSchema(fieldsOf(f.columns), nil), nil)
 	return err
 }
 
@@ -107,14 +105,10 @@ func (f *file) restore(entries map[string]string) bool {
 	if err != nil {
 		return false
 	}
-	original, err := lower.DecodeSchema(encoded)
-	if err != nil {
+	if f.plan, err = sdk.Restore(encoded, heldTypes()); err != nil {
 		return false
 	}
-	if f.plan, err = lower.NewPlan(original, heldTypes()); err != nil {
-		return false
-	}
-	f.columns, err = columnsFromArrow(f.plan.Schema())
+	f.columns, err = columnsFromArrow(f.plan.Stored())
 	return err == nil && new(schemaWriter).write(f.columns) == entries["avro.schema"]
 }
 

@@ -8,7 +8,7 @@ package avro
 
 import (
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/calendar"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 const (
@@ -30,7 +30,7 @@ func (Format) Describe() core.Descriptor {
 		Reads:       true,
 		Writes:      true,
 		Types:       heldTypes(),
-		ReadOptions: core.OptionSet{calendar.ZoneOption()},
+		ReadOptions: sdk.SparkOptions(),
 		WriteOptions: core.OptionSet{{
 			Name: "compression", Kind: core.StringOption, Help: "how to compress each block",
 			Default: "deflate", Choices: []string{"deflate", "snappy", "zstd", "xz", "none"},

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 // batchesPerTurn bounds what a run holds decoded, however far its blocks expand.
@@ -20,7 +20,7 @@ const batchesPerTurn = 4
 
 type reader struct {
 	*file
-	plan *lower.Plan
+	plan sdk.Lowering
 	// picks are the stored columns that the plan raises.
 	picks []int
 	// limited says that few rows are wanted, so reading ahead would be a waste.
@@ -144,8 +144,8 @@ func (r *reader) decodeBatch(u *run) error {
 	data := make([]arrow.ArrayData, len(r.picks))
 	for i, pick := range r.picks {
 		data[i] = builders[pick].finish()
-		if err == nil && r.calendar != nil {
-			if err = r.calendar.Rebase(data[i]); err != nil {
+		if err == nil && r.rebase != nil {
+			if err = r.rebase(data[i]); err != nil {
 				err = &core.DataError{Column: r.columns[pick].Name, Err: err}
 			}
 		}
@@ -158,7 +158,7 @@ func (r *reader) decodeBatch(u *run) error {
 	for i := range data {
 		arrays[i] = column.NewArray(data[i])
 	}
-	stored := column.NewBatch(r.plan.Schema(), arrays, rows)
+	stored := column.NewBatch(r.plan.Stored(), arrays, rows)
 	defer stored.Release()
 	batch, err := r.plan.Raise(r.env.Allocator, stored)
 	if err == nil {

@@ -12,8 +12,7 @@ import (
 	"github.com/twmb/avro"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
-	"github.com/rugo/rugo/plugins/internal/pieces"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 // blockBytes is enough to compress well, and little enough to stay in cache.
@@ -26,21 +25,21 @@ func (format Format) Create(_ context.Context, sink io.Writer, schema *arrow.Sch
 		return nil, err
 	}
 	env := config.Env.WithDefaults()
-	plan, err := lower.NewPlan(schema, heldTypes())
+	plan, err := sdk.Lower(schema, heldTypes())
 	if err != nil {
 		return nil, err
 	}
 	w := &blockWriter{sink: sink}
-	if w.columns, err = columnsFromArrow(plan.Schema()); err != nil {
+	if w.columns, err = columnsFromArrow(plan.Stored()); err != nil {
 		return nil, err
 	}
 	if w.codec, err = newCodec(options.String("compression"), env.Pool.Threads()); err != nil {
 		return nil, err
 	}
-	if err := w.makeHeader(schema, env); err != nil {
+	if err := w.makeHeader(plan, env); err != nil {
 		return nil, err
 	}
-	return pieces.NewWriter(env, plan, w), nil
+	return sdk.NewWriter(env, plan, w), nil
 }
 
 // blockWriter makes blocks of each batch, so that they compress in parallel.
@@ -53,13 +52,13 @@ type blockWriter struct {
 	header []byte
 }
 
-func (w *blockWriter) makeHeader(original *arrow.Schema, env core.Env) error {
+func (w *blockWriter) makeHeader(plan sdk.Lowering, env core.Env) error {
 	var names schemaWriter
 	text := names.write(w.columns)
 	if _, err := avro.Parse(text); err != nil {
 		return core.Unsupported("Avro cannot hold this schema: %v", err)
 	}
-	encoded, err := lower.EncodeSchema(original)
+	encoded, err := plan.Record()
 	if err != nil {
 		return err
 	}

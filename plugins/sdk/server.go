@@ -11,9 +11,9 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
+	"github.com/rugo/rugo/internal/arrays/lower"
 	"github.com/rugo/rugo/plugins/internal/wire"
 )
 

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"unicode"
-
-	"github.com/xuri/excelize/v2"
+	"unicode/utf8"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
 )
 
 // row is the cells of a row that hold something, each spelled as a CSV file would.
@@ -25,8 +23,9 @@ type row struct {
 }
 
 type cell struct {
-	infer.Span
-	column int
+	// Start and End are its place in the text of its row.
+	Start, End uint32
+	column     int
 	// isText marks a string, and isBlank a text cell that has no value at all.
 	isText, isBlank bool
 }
@@ -64,7 +63,7 @@ func (r *rowReader) read(into *row) error {
 			return io.EOF
 		}
 		into.text = into.text[:0]
-		if r.readRow(into); r.err == nil && !text.ValidUTF8(into.text) {
+		if r.readRow(into); r.err == nil && !utf8.Valid(into.text) {
 			r.fail(errors.New("a cell is not valid UTF-8"))
 		}
 		if r.err != nil {
@@ -106,7 +105,7 @@ func (r *rowReader) readRow(into *row) {
 	switch {
 	case len(into.cells) == 0:
 		r.last = max(r.last, above)
-	case r.last < max(1, r.lastFilled) || r.last > excelize.TotalRows:
+	case r.last < max(1, r.lastFilled) || r.last > maxRows:
 		r.fail(errors.New("the rows are out of order, or past the end of a sheet"))
 	default:
 		into.number, r.lastFilled = r.last, r.last
@@ -130,7 +129,7 @@ func wholeNumber(digits []byte) (n int) {
 // columnOf counts from zero the column of a reference such as AB12.
 func columnOf(reference []byte) (column int) {
 	for _, letter := range reference {
-		if letter |= 0x20; letter-'a' >= 26 || column > excelize.MaxColumns {
+		if letter |= 0x20; letter-'a' >= 26 || column > maxColumns {
 			break
 		}
 		column = column*26 + int(letter-'a') + 1
@@ -159,7 +158,7 @@ func (r *rowReader) readCell(into *row, after int) int {
 			kind = r.cellKind(value)
 		}
 	}
-	if c.column <= after || c.column >= excelize.MaxColumns {
+	if c.column <= after || c.column >= maxColumns {
 		r.fail(errors.New("the cells are out of order, or past the edge of a sheet"))
 	}
 	c.Start = uint32(len(into.text))
@@ -247,11 +246,13 @@ func (r *rowReader) meaningOf(style int) meaning {
 // appendNumber spells a number as Excel shows it in full: 19.99, where the file
 // has 19.989999999999998, and 1 for 1.0. An integer keeps all its digits.
 func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
-	n, ok := text.ScanNumber(r.raw, text.Marks{})
-	if !ok || m == plainNumber && isShortest(n, r.raw) {
+	if m == plainNumber && isShortest(r.raw) {
 		return append(dst, r.raw...)
 	}
-	value, _ := n.Float64(r.raw)
+	value, err := strconv.ParseFloat(string(r.raw), 64)
+	if err != nil {
+		return append(dst, r.raw...)
+	}
 	return r.appendSerial(dst, value, m)
 }
 
@@ -268,9 +269,22 @@ func (r *rowReader) appendSerial(dst []byte, value float64, m meaning) []byte {
 	return strconv.AppendFloat(dst, value, 'f', -1, 64)
 }
 
-func isShortest(n text.Number, spelling []byte) bool {
-	form := n.Form &^ text.Negative
-	return form == 0 || form == text.Point && n.Digits <= excelDigits && spelling[len(spelling)-1] != '0'
+// isShortest is true of an integer, and of a fraction that Excel would show as it stands.
+func isShortest(spelling []byte) bool {
+	whole, fraction, hasPoint := bytes.Cut(bytes.TrimPrefix(spelling, []byte("-")), []byte("."))
+	isDigits := func(text []byte) bool {
+		return len(text) > 0 && !slices.ContainsFunc(text, func(c byte) bool { return c-'0' > 9 })
+	}
+	if !isDigits(whole) || len(whole) > 1 && whole[0] == '0' {
+		return false
+	}
+	return !hasPoint || isDigits(fraction) && fraction[len(fraction)-1] != '0' && significantDigits(spelling) <= excelDigits
+}
+
+// significantDigits counts those of a plain decimal, from its first that is not zero.
+func significantDigits(spelling []byte) int {
+	digits := bytes.TrimLeft(spelling, "-0.")
+	return len(digits) - bytes.Count(digits, []byte("."))
 }
 
 // excelDigits is how many significant digits Excel keeps of what is typed.

@@ -8,12 +8,10 @@ import (
 	"unicode/utf16"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 // kind is the sort of cell that a column's values become.
@@ -55,40 +53,16 @@ func kindOf(t arrow.DataType) kind {
 // cellEncoder writes the cells of one column of a batch.
 type cellEncoder struct {
 	*sheetColumn
-	values   arrow.Array
-	spell    text.Appender
-	validity column.Validity
-	// mayBeEmpty says that no text is a value, and not a null.
-	mayBeEmpty bool
-	spelling   []byte
+	spell    func(dst []byte, row int) ([]byte, bool)
+	spelling []byte
 	// demoted is the first row, from one, whose value had to be written as text.
 	demoted int
 }
 
-// start takes the column's values, which the caller releases through e.values.
-func (e *cellEncoder) start(values arrow.Array, allocator memory.Allocator) (err error) {
-	values.Retain()
-	e.values = values
-	for id := values.DataType().ID(); id == arrow.DICTIONARY || id == arrow.RUN_END_ENCODED; id = e.values.DataType().ID() {
-		entries, indexes := column.Entries(e.values.Data())
-		plain, err := column.TakeData(allocator, entries, indexes)
-		if err != nil {
-			return err
-		}
-		e.values.Release()
-		e.values = column.NewArray(plain)
-	}
-	if _, e.mayBeEmpty = column.StorageType(e.values.DataType()).(arrow.BinaryDataType); e.mayBeEmpty {
-		e.validity = column.ValidityOf(e.values.Data())
-	}
-	e.spell, err = text.Plain(e.values)
-	return err
-}
-
 // appendCell adds nothing for a null. number is the row's, in the sheet.
 func (e *cellEncoder) appendCell(dst []byte, row int, number []byte) ([]byte, error) {
-	e.spelling = e.spell(e.spelling[:0], row)
-	if len(e.spelling) == 0 && (!e.mayBeEmpty || e.validity.IsNull(row)) {
+	var isValue bool
+	if e.spelling, isValue = e.spell(e.spelling[:0], row); !isValue {
 		return dst, nil
 	}
 	dst = append(append(dst, e.opening...), number...)
@@ -120,38 +94,34 @@ func (e *cellEncoder) appendTyped(dst []byte) ([]byte, bool) {
 
 // keepsNumber allows any ordinary float, since that is what a cell holds.
 func keepsNumber(spelling []byte, isFloat bool) bool {
-	n, ok := text.ScanNumber(spelling, text.Marks{})
-	switch {
-	case !ok || n.Form&(text.NaN|text.Infinity) != 0:
-		return false
-	case isFloat:
-		value, _ := n.Float64(spelling)
-		return value == 0 || math.Abs(value) >= 0x1p-1022 && math.Abs(value) < 1e308
-	case n.Digits > excelDigits && n.Scale > 0:
-		zeros := len(spelling) - len(bytes.TrimRight(spelling, "0"))
-		return int(n.Digits)-zeros <= excelDigits
+	if isFloat {
+		value, err := strconv.ParseFloat(string(spelling), 64)
+		return err == nil && (value == 0 || math.Abs(value) >= 0x1p-1022 && math.Abs(value) < 1e308)
 	}
-	return n.Digits <= excelDigits
+	if bytes.Contains(spelling, []byte(".")) {
+		spelling = bytes.TrimRight(spelling, "0")
+	}
+	return significantDigits(spelling) <= excelDigits
 }
 
 // serialOf is exact for a time of day, or a moment from March 1900 on, that has
 // no zone and nothing finer than milliseconds.
 func serialOf(spelling []byte) (serial float64, exact bool) {
-	moment, ok := text.ScanMoment(spelling, text.NoOrder)
+	moment, ok := sdk.ParseMoment(spelling)
 	days := moment.Days
-	if moment.Parts&text.HasDate != 0 {
+	if moment.HasDate {
 		days += unixDay1900
 		ok = ok && days > leapDay && days <= lastSerial
 	}
-	return float64(days*dayMillis+moment.Nanos/1e6) / dayMillis, ok && moment.Parts&text.HasZone == 0 && moment.Nanos%1e6 == 0
+	return float64(days*dayMillis+moment.Nanos/1e6) / dayMillis, ok && !moment.HasZone && moment.Nanos%1e6 == 0
 }
 
 // appendString ends a cell whose reference has been written. An inline string is
 // never taken for a formula.
 func appendString(dst, value []byte) ([]byte, error) {
-	if len(value) > excelize.TotalCellChars {
-		if length := len(utf16.Encode(bytes.Runes(value))); length > excelize.TotalCellChars {
-			return dst, fmt.Errorf("a value of %d characters is %w: a cell holds %d", length, core.ErrLimit, excelize.TotalCellChars)
+	if len(value) > maxCellChars {
+		if length := len(utf16.Encode(bytes.Runes(value))); length > maxCellChars {
+			return dst, fmt.Errorf("a value of %d characters is %w: a cell holds %d", length, core.ErrLimit, maxCellChars)
 		}
 	}
 	dst = append(dst, `" t="inlineStr"><is><t`...)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,17 +13,17 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/plugins/internal/untyped"
+	"github.com/rugo/rugo/plugins/sdk/cells"
 )
 
 // file is a workbook, seen as the one table that some of its sheets hold.
 type file struct {
-	*untyped.Table
+	*cells.Table
+	name    string
+	env     core.Env
 	book    *workbook
 	sheets  []sheet
 	options core.Options
-	mode    infer.HeaderMode
 	// flush marks the sheets that have turned out to have a value left of their first rows.
 	flush map[string]bool
 
@@ -37,8 +38,10 @@ func (format Format) Open(_ context.Context, src core.Source, config core.OpenCo
 	if err != nil {
 		return nil, err
 	}
-	f := &file{options: options, flush: map[string]bool{}}
-	if f.mode, err = infer.HeaderModeOf(options); err != nil {
+	f := &file{name: src.Name(), env: config.Env.WithDefaults(), options: options, flush: map[string]bool{}}
+	config.Options = maps.Clone(options)
+	config.Options["decimal"] = []string{"."}
+	if f.Table, err = cells.NewTable(f, f.name, config); err != nil {
 		return nil, err
 	}
 	if f.book, err = openWorkbook(src); err != nil {
@@ -47,12 +50,9 @@ func (format Format) Open(_ context.Context, src core.Source, config core.OpenCo
 	if f.sheets, err = f.book.findSheets(options["sheet"]); err != nil {
 		return nil, &core.OptionError{Name: "sheet", Err: err}
 	}
-	env := config.Env.WithDefaults()
-	f.Table = &untyped.Table{Source: f, Name: src.Name(), Env: env, Stated: config.Stated, Rules: untyped.Rules(options, env.Allocator)}
 	for _, s := range f.sheets {
 		f.Dialect = append(f.Dialect, core.Finding{Name: "sheet", Value: s.name})
 	}
-	f.Rules.Decimal = '.'
 	return f, nil
 }
 
@@ -100,12 +100,12 @@ func (w *workbook) findSheet(wanted string) ([]sheet, error) {
 	return nil, fmt.Errorf("the workbook has no sheet %q%s", wanted, cmp.Or(core.DidYouMean(wanted, names), "; `rugo sheets` lists them"))
 }
 
-// Begin implements [untyped.Source].
-func (f *file) Begin(ctx context.Context, columns []int, limit int64) (untyped.Pass, error) {
+// Begin implements [cells.Source].
+func (f *file) Begin(ctx context.Context, _ []int, limit int64) (cells.Pass, error) {
 	if err := f.prepare(ctx); err != nil {
-		return nil, core.InFile(f.Name, err)
+		return nil, core.InFile(f.name, err)
 	}
-	p := &pass{file: f, left: f.sheets, picks: columns, wanted: cmp.Or(limit, -1)}
+	p := &pass{file: f, left: f.sheets, wanted: cmp.Or(limit, -1)}
 	if err := p.nextSheet(); err != nil {
 		p.Close()
 		return nil, err
@@ -120,11 +120,11 @@ func (f *file) prepare(ctx context.Context) (err error) {
 	if f.styles, err = f.book.readStyles(); err != nil {
 		return err
 	}
-	if f.strings, err = f.book.readSharedStrings(ctx, f.Env); err != nil {
+	if f.strings, err = f.book.readSharedStrings(ctx, f.env); err != nil {
 		return err
 	}
 	if len(f.book.sheets) > 1 && !f.options.Has("sheet") {
-		f.Env.Note(core.Note{Path: f.Name, Message: fmt.Sprintf("read the sheet %q, one of %d; --sheet chooses others", f.sheets[0].name, len(f.book.sheets))})
+		f.env.Note(core.Note{Path: f.name, Message: fmt.Sprintf("read the sheet %q, one of %d; --sheet chooses others", f.sheets[0].name, len(f.book.sheets))})
 	}
 	return nil
 }

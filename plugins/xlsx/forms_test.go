@@ -46,7 +46,7 @@ func readError(t *testing.T, content []byte, options core.Options) error {
 	return err
 }
 
-func addSheet(name string, rows ...cells) func(*excelize.File) error {
+func addSheet(name string, rows ...values) func(*excelize.File) error {
 	return func(file *excelize.File) error {
 		_, err := file.NewSheet(name)
 		for i, values := range rows {
@@ -57,8 +57,8 @@ func addSheet(name string, rows ...cells) func(*excelize.File) error {
 }
 
 func TestSeveralSheetsAreOneTable(t *testing.T) {
-	content := book(t, []cells{{"id", "n"}, {1, 5}},
-		addSheet("Empty"), addSheet("Feb", cells{nil, "February"}, cells{nil, "id", "n"}, cells{nil, 2, 6.5}), addSheet("Secret", cells{"other"}),
+	content := book(t, []values{{"id", "n"}, {1, 5}},
+		addSheet("Empty"), addSheet("Feb", values{nil, "February"}, values{nil, "id", "n"}, values{nil, 2, 6.5}), addSheet("Secret", values{"other"}),
 		func(file *excelize.File) error { return file.SetSheetVisible("Secret", false) })
 	const note = `sample, line 1: on the sheet "Feb", skipped 1 title line above the header on line 2; --skip says where the table starts`
 	test.Equal(t, read(t, content, "sheet", "*"), "id: int64, n: float64\n[1,5.0]\n[2,6.5]\n"+note)
@@ -69,25 +69,25 @@ func TestSeveralSheetsAreOneTable(t *testing.T) {
 
 func TestFootersAndSettings(t *testing.T) {
 	const table = "item: varchar, qty: int64\n[\"rope\",4]\n[\"tarp\",5]"
-	rows := []cells{{"item", "qty"}, {"rope", 4}, {"tarp", 5}}
-	footed := book(t, append(rows, cells{"Total", 9}, cells{}, cells{"Source: stores"}))
+	rows := []values{{"item", "qty"}, {"rope", 4}, {"tarp", 5}}
+	footed := book(t, append(rows, values{"Total", 9}, values{}, values{"Source: stores"}))
 	if got := read(t, footed); !strings.Contains(got, "line 4: read as data") || !strings.Contains(got, "--skip-footer 2") {
 		t.Errorf("got %s", got)
 	}
 	test.Equal(t, read(t, footed, "skip-footer", "2"), table)
 
-	headed := book(t, append([]cells{{"gain", 5}, {"mode", "fast"}}, cells{"item", "qty", "at"}, cells{"rope", 4, 1}))
+	headed := book(t, append([]values{{"gain", 5}, {"mode", "fast"}}, values{"item", "qty", "at"}, values{"rope", 4, 1}))
 	test.WantError(t, readError(t, headed, nil), "line 3", "--skip 2")
 	test.Equal(t, read(t, headed, "skip", "2"), "item: varchar, qty: int64, at: int64\n[\"rope\",4,1]")
 
-	marked := rewritten(t, book(t, append(rows, cells{"All", 9}), func(file *excelize.File) error {
+	marked := rewritten(t, book(t, append(rows, values{"All", 9}), func(file *excelize.File) error {
 		return file.AddTable("Sheet1", &excelize.Table{Range: "A1:B4"})
 	}), func(_, part string) string { return strings.Replace(part, "<table ", `<table totalsRowCount="1" `, 1) })
 	test.Equal(t, read(t, marked), table+"\nsample, line 4: left out a row that the workbook marks as a table's totals; --skip-footer 0 keeps it")
 	test.Equal(t, read(t, marked, "skip-footer", "0"), table+"\n[\"All\",9]")
 
 	// XlsxWriter saves 0 for the sum, which is no fault in a row that is left out.
-	uncomputed := rewritten(t, book(t, append(rows, cells{"All", 0}, cells{}, cells{"Source: stores"}), func(file *excelize.File) error {
+	uncomputed := rewritten(t, book(t, append(rows, values{"All", 0}, values{}, values{"Source: stores"}), func(file *excelize.File) error {
 		return errors.Join(file.AddTable("Sheet1", &excelize.Table{Range: "A1:B4"}), file.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)}))
 	}), func(_, part string) string {
 		return strings.NewReplacer("<table ", `<table totalsRowCount="1" `, "<v>0</v></c></row><row r=\"5", "<f>SUM(B2:B3)</f><v>0</v></c></row><row r=\"5").Replace(part)
@@ -101,9 +101,9 @@ func TestFootersAndSettings(t *testing.T) {
 
 func TestAStrayCellIsNamed(t *testing.T) {
 	for _, cell := range []string{"XFD1048576", "XFD3"} {
-		rows := []cells{{"a"}}
+		rows := []values{{"a"}}
 		for i := range 3000 {
-			rows = append(rows, cells{i})
+			rows = append(rows, values{i})
 		}
 		content := book(t, rows, func(file *excelize.File) error { return file.SetCellValue("Sheet1", cell, "x") })
 		err := readError(t, content, nil)
@@ -141,7 +141,7 @@ func TestStrictCellsReadAsTheirTransitionalTwins(t *testing.T) {
 // openpyxl reads each of these as the plain workbook.
 func TestOddPackagesAreRead(t *testing.T) {
 	const want = "naïve: int64, b: varchar\n[1,\"東京\"]"
-	plain := book(t, []cells{{"naïve", "b"}, {1, "東京"}})
+	plain := book(t, []values{{"naïve", "b"}, {1, "東京"}})
 	test.Equal(t, read(t, rewritten(t, plain, func(_, part string) string {
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Replace(part, "UTF-8", "UTF-16", 1))
 		test.Check(t, err)

@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/plugins/internal/untyped"
+	"github.com/rugo/rugo/plugins/sdk/cells"
 )
 
 // pass reads the sheets' tables once, one after another, as chunks of cells.
@@ -21,12 +19,10 @@ type pass struct {
 	table *table
 	left  []sheet
 	// header is that of the first table that has one, which is on the sheet headed.
-	header infer.Header
+	header cells.Header
 	headed string
 	notes  []core.Note
 
-	// picks are the wanted columns, or nil for all.
-	picks []int
 	// wanted is how many more rows to yield, if it is not negative.
 	wanted int64
 }
@@ -56,32 +52,32 @@ func (p *pass) matchHeader() error {
 		p.header, p.headed = own, p.table.sheet.name
 		return nil
 	}
-	named := func(h infer.Header) []string {
+	named := func(h cells.Header) []string {
 		if h.Data == h.Titles {
 			return nil
 		}
 		return h.Names[:len(h.Names)-h.Unnamed]
 	}
 	if !slices.Equal(named(own), named(p.header)) {
-		return fmt.Errorf("its header %q is not that of the sheet %q, %q; convert them apart, and merge the results with --union",
-			named(own), p.headed, named(p.header))
+		return core.Advise("its header %q is not that of the sheet %q, %q; convert them apart, and merge the results with %s",
+			named(own), p.headed, named(p.header), core.Flag("union"))
 	}
 	return nil
 }
 
 // located names the file, and the sheet if there are several.
 func (p *pass) located(s sheet, err error) error {
-	if err == nil || errors.Is(err, untyped.ErrReshaped) {
+	if err == nil || errors.Is(err, cells.ErrReshaped) {
 		return err
 	}
 	if len(p.file.sheets) == 1 {
-		return core.InFile(p.file.Name, err)
+		return core.InFile(p.file.name, err)
 	}
-	return &core.DataError{Path: p.file.Name, Err: core.InFile(fmt.Sprintf("sheet %q", s.name), err)}
+	return &core.DataError{Path: p.file.name, Err: core.InFile(fmt.Sprintf("sheet %q", s.name), err)}
 }
 
 // Header adds notes on all that the pass has met so far.
-func (p *pass) Header() infer.Header {
+func (p *pass) Header() cells.Header {
 	header := p.header
 	header.Notes = p.allNotes()
 	return header
@@ -102,24 +98,25 @@ func (p *pass) allNotes() []core.Note {
 	return notes
 }
 
-func (p *pass) Next(ctx context.Context) (untyped.Chunk, error) {
+func (p *pass) Next(ctx context.Context) (*cells.Chunk, error) {
 	for ctx.Err() == nil {
-		g := &grid{columns: make([]gridColumn, len(p.header.Names)), text: column.NewVec[byte](p.file.Env.Allocator)}
-		if err := p.table.fill(g, p.wanted); err != nil {
-			g.text.Release()
-			return untyped.Chunk{}, p.located(p.table.sheet, err)
+		chunk := cells.NewChunk(p.file.env.Allocator, len(p.header.Names))
+		if err := p.table.fill(chunk, p.wanted); err != nil {
+			chunk.Release()
+			return nil, p.located(p.table.sheet, err)
 		}
-		if p.wanted -= int64(g.rows); g.rows > 0 {
-			return g.chunk(p.picks), nil
+		p.wanted -= int64(chunk.Rows)
+		if chunk.Rows > 0 {
+			return chunk, nil
 		}
 		if p.wanted == 0 || len(p.left) == 0 {
-			return untyped.Chunk{}, io.EOF
+			return nil, io.EOF
 		}
 		if err := p.nextSheet(); err != nil {
-			return untyped.Chunk{}, err
+			return nil, err
 		}
 	}
-	return untyped.Chunk{}, ctx.Err()
+	return nil, ctx.Err()
 }
 
 func (p *pass) Close() error {

@@ -23,10 +23,10 @@ import (
 	test "github.com/rugo/rugo/plugins/internal/plugintest"
 )
 
-type cells = []any
+type values = []any
 
 // book has excelize write rows, and then make any other changes.
-func book(t testing.TB, rows []cells, changes ...func(*excelize.File) error) []byte {
+func book(t testing.TB, rows []values, changes ...func(*excelize.File) error) []byte {
 	t.Helper()
 	file := excelize.NewFile()
 	for i, values := range rows {
@@ -43,7 +43,7 @@ func book(t testing.TB, rows []cells, changes ...func(*excelize.File) error) []b
 // withSheet returns a workbook whose sheet is the given XML.
 func withSheet(t testing.TB, sheet string, changes ...func(*excelize.File) error) []byte {
 	t.Helper()
-	content := book(t, []cells{{"shared"}}, changes...)
+	content := book(t, []values{{"shared"}}, changes...)
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	test.Check(t, err)
 	var changed bytes.Buffer
@@ -76,26 +76,26 @@ func read(t *testing.T, content []byte, options ...string) string {
 func TestTables(t *testing.T) {
 	day := time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC)
 	for name, c := range map[string]struct {
-		rows    []cells
+		rows    []values
 		options []string
 		want    string
 	}{
 		"text stays text": {
-			rows: []cells{{"n", "zip", "flag", "day", "10"}, {1, "10001", "true", "2024-01-31", 5}, {2.5, "1.50", "false", "2024-02-01", 6}},
+			rows: []values{{"n", "zip", "flag", "day", "10"}, {1, "10001", "true", "2024-01-31", 5}, {2.5, "1.50", "false", "2024-02-01", 6}},
 			want: `n: float64, zip: varchar, flag: varchar, day: varchar, 10: int64
 				[1.0,"10001","true","2024-01-31",5]
 				[2.5,"1.50","false","2024-02-01",6]
 				sample, line 2, column "zip": read as text because the file stores "10001" as text; --type converts it (and 2 more like it)`,
 		},
 		"title rows, and a margin": {
-			rows: []cells{{nil, "Sales"}, {}, {nil, "id", " id "}, {nil, 1, true}, {nil, 2, false}},
+			rows: []values{{nil, "Sales"}, {}, {nil, "id", " id "}, {nil, 1, true}, {nil, 2, false}},
 			want: `id: int64, id_2: bool
 				[1,true]
 				[2,false]
 				sample, line 1: skipped 1 title line above the header on line 3; --skip says where the table starts`,
 		},
 		"a mixed column": {
-			rows: []cells{{"a", "b"}, {19.99, 1}, {2, "N/A"}, {3, 3}, {"many", 4}},
+			rows: []values{{"a", "b"}, {19.99, 1}, {2, "N/A"}, {3, 3}, {"many", 4}},
 			want: `a: varchar, b: int64
 				["19.99",1]
 				["2",null]
@@ -104,22 +104,22 @@ func TestTables(t *testing.T) {
 				sample, line 5, column "a": read as text because of "many" among values of another type; --null names a word for null, and --type states a type`,
 		},
 		"a word for null": {
-			rows: []cells{{"a"}, {day}, {"?"}}, options: []string{"null", "?"},
+			rows: []values{{"a"}, {day}, {"?"}}, options: []string{"null", "?"},
 			want: "a: date\n[\"2024-01-31\"]\n[null]",
 		},
 		"no header": {
-			rows: []cells{{"x", 7.5}, {"y", 8}},
+			rows: []values{{"x", 7.5}, {"y", 8}},
 			want: `column_1: varchar, column_2: float64
 				["x",7.5]
 				["y",8.0]
 				sample, line 1: the first row looks like data, so the columns are numbered; --header takes it for their names`,
 		},
 		"skip": {
-			rows: []cells{{"unit", "V"}, {"a", "b"}, {1, 2}}, options: []string{"skip", "1"},
+			rows: []values{{"unit", "V"}, {"a", "b"}, {1, 2}}, options: []string{"skip", "1"},
 			want: "a: int64, b: int64\n[1,2]",
 		},
 		"empty rows": {
-			rows: []cells{{"a", "b"}, {1, ""}, {}, {2, "x"}, {nil, nil}},
+			rows: []values{{"a", "b"}, {1, ""}, {}, {2, "x"}, {nil, nil}},
 			want: `a: int64, b: varchar
 				[1,""]
 				[null,null]
@@ -133,11 +133,11 @@ func TestTables(t *testing.T) {
 }
 
 func TestLateRowsChangeTypesAndColumns(t *testing.T) {
-	rows := []cells{{nil, "n"}}
+	rows := []values{{nil, "n"}}
 	for i := range 300 {
-		rows = append(rows, cells{nil, i})
+		rows = append(rows, values{nil, i})
 	}
-	content := book(t, append(rows, cells{"left", 0.5, "right"}))
+	content := book(t, append(rows, values{"left", 0.5, "right"}))
 	file, err := Format{}.Open(t.Context(), source.Bytes("a", content), core.OpenConfig{})
 	test.Check(t, err)
 	evidence, err := file.Evidence(t.Context())
@@ -156,7 +156,7 @@ func TestLateRowsChangeTypesAndColumns(t *testing.T) {
 }
 
 func TestStatedTypes(t *testing.T) {
-	content := book(t, []cells{{"a", "b"}, {"12", 1}, {"13", 2.5}})
+	content := book(t, []values{{"a", "b"}, {"12", 1}, {"13", 2.5}})
 	config := core.OpenConfig{Stated: core.StatedTypes{Columns: map[string]arrow.DataType{"a": arrow.PrimitiveTypes.Int8}, AllStrings: true}}
 	test.Equal(t, test.Read(t, Format{}, content, config), "a: int8, b: varchar\n[12,\"1\"]\n[13,\"2.5\"]")
 	config.Stated.Columns["b"] = arrow.PrimitiveTypes.Int64
@@ -166,7 +166,7 @@ func TestStatedTypes(t *testing.T) {
 
 // formatted returns a workbook of one number, spelled in full.
 func formatted(t *testing.T, serial float64, format string, is1904 bool) []byte {
-	return book(t, []cells{{"a"}}, func(file *excelize.File) error {
+	return book(t, []values{{"a"}}, func(file *excelize.File) error {
 		style, err := file.NewStyle(&excelize.Style{CustomNumFmt: &format})
 		return errors.Join(err, file.SetCellFloat("Sheet1", "A2", serial, 12, 64), file.SetCellStyle("Sheet1", "A2", "A2", style),
 			file.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &is1904}))
@@ -233,7 +233,7 @@ func TestDates(t *testing.T) {
 }
 
 func TestSheets(t *testing.T) {
-	content := book(t, []cells{{"secret"}}, func(file *excelize.File) error {
+	content := book(t, []values{{"secret"}}, func(file *excelize.File) error {
 		index, err := file.NewSheet("Sales")
 		file.SetActiveSheet(index)
 		return errors.Join(err, file.SetCellValue("Sales", "A1", "sold"), file.SetSheetVisible("Sheet1", false))
@@ -298,9 +298,9 @@ func TestRefusesBadFiles(t *testing.T) {
 }
 
 func TestSharedStringsSpillToDisk(t *testing.T) {
-	rows := []cells{{"a"}}
+	rows := []values{{"a"}}
 	for i := range 40 {
-		rows = append(rows, cells{strings.Repeat(fmt.Sprint("x", i), 5000)})
+		rows = append(rows, values{strings.Repeat(fmt.Sprint("x", i), 5000)})
 	}
 	content := book(t, rows)
 	test.Equal(t, test.Read(t, Format{}, content, core.OpenConfig{Env: core.Env{Pool: pipeline.NewPool(1, 2<<20)}}), read(t, content))

@@ -1,19 +1,13 @@
 package xlsx
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/xuri/excelize/v2"
-
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/text"
-	"github.com/rugo/rugo/plugins/internal/untyped"
+	"github.com/rugo/rugo/plugins/sdk/cells"
 )
 
 // table is the rows of one sheet, from its header down.
@@ -22,7 +16,7 @@ type table struct {
 	sheet  sheet
 	part   io.Closer
 	rows   *tidyRows
-	header infer.Header
+	header cells.Header
 	// margin counts the empty columns to the left of the table.
 	margin int
 
@@ -36,7 +30,7 @@ type table struct {
 
 	extent extent
 	// first are the first rows of values, and last a ring of the latest, which show a footer.
-	first []infer.Row
+	first []cells.Row
 	last  [32]row
 	taken int
 }
@@ -44,7 +38,7 @@ type table struct {
 func (f *file) openTable(s sheet) (*table, error) {
 	t := &table{file: f, sheet: s, spare: [1]*row{{}}, rows: &tidyRows{footer: f.options.Int("skip-footer")}}
 	if !f.flush[s.part] {
-		t.margin = excelize.MaxColumns
+		t.margin = maxColumns
 	}
 	var err error
 	if !f.options.Has("skip-footer") {
@@ -69,7 +63,7 @@ func (t *table) close() { t.part.Close() }
 func (t *table) findHeader() error {
 	f := t.file
 	skip := int64(f.options.Int("skip"))
-	for size := 0; len(t.ahead) < infer.HeadRows && size < 16<<20 && !t.ended; {
+	for size := 0; len(t.ahead) < cells.HeadRows && size < 16<<20 && !t.ended; {
 		next := &row{}
 		if err := t.read(next); err != nil {
 			return err
@@ -79,7 +73,7 @@ func (t *table) findHeader() error {
 		}
 	}
 	if len(t.ahead) == 0 && len(t.rows.held) > 0 {
-		return fmt.Errorf("--skip-footer leaves out %s, and so the whole sheet", text.Plural(t.rows.footer, "row"))
+		return core.Advise("%s %d leaves out the whole sheet", core.Flag("skip-footer"), t.rows.footer)
 	}
 	if len(t.ahead) == 0 {
 		return nil
@@ -88,15 +82,13 @@ func (t *table) findHeader() error {
 		t.margin = min(t.margin, r.cells[0].column)
 		t.extent.widen(r)
 	}
-	head := make([]infer.Row, len(t.ahead))
+	head := make([]cells.Row, len(t.ahead))
 	for i, r := range t.ahead {
 		head[i] = t.spell(r)
 	}
-	t.header = infer.FindHeader(head, f.mode, f.options.Has("skip"), &f.Rules)
-	if !f.options.Has("skip") && f.mode != infer.NoHeader {
-		if err := f.Rules.RefuseSettings(t.header, head); err != nil {
-			return err
-		}
+	var err error
+	if t.header, err = f.FindHeader(head); err != nil {
+		return err
 	}
 	if t.next = t.ahead[t.header.Titles].number; t.header.Data > t.header.Titles {
 		t.next++
@@ -107,29 +99,17 @@ func (t *table) findHeader() error {
 }
 
 // spell copies a row's cells, as wide as the table is so far.
-func (t *table) spell(r *row) infer.Row {
-	spelled := infer.Row{Line: r.number, Cells: make([][]byte, t.extent.right+1-t.margin)}
+func (t *table) spell(r *row) cells.Row {
+	spelled := cells.Row{Line: r.number, Cells: make([][]byte, t.extent.right+1-t.margin)}
 	for _, c := range r.cells {
 		var value []byte
-		if t.isWord(c, r.text[c.Start:c.End]) {
+		if c.isText && t.file.IsWord(r.text[c.Start:c.End]) {
 			// A line break makes a word of "2024", and is trimmed off a name.
 			value = []byte("\n")
 		}
 		spelled.Cells[c.column-t.margin] = append(value, r.text[c.Start:c.End]...)
 	}
 	return spelled
-}
-
-// isWord reports whether a cell is text, and not such as may stand for null.
-func (t *table) isWord(c cell, value []byte) bool {
-	value = bytes.Trim(value, " \t")
-	if !c.isText || len(value) == 0 {
-		return false
-	}
-	if nulls := t.file.Rules.Nulls; nulls != nil {
-		return !slices.Contains(nulls, string(value))
-	}
-	return !text.IsNullWord(value)
 }
 
 func (t *table) read(into *row) error {
@@ -146,8 +126,9 @@ func (t *table) refusePlaceholders() error {
 	if t.rows.doubtful == 0 || isLeftOut || t.rows.computed || t.file.options.Has("formula-zeros") {
 		return nil
 	}
-	return &core.DataError{Line: t.rows.doubtful, Err: errors.New("every formula has the saved value 0, and the workbook asks to be recalculated; " +
-		"saving it in a spreadsheet program computes them, and --formula-zeros keep or null reads it as it is")}
+	return &core.DataError{Line: t.rows.doubtful, Err: core.Advise("every formula has the saved value 0, and the workbook asks to be recalculated; "+
+		"saving it in a spreadsheet program computes them, and %s keep or null reads it as it is",
+		core.Flag("formula-zeros"))}
 }
 
 // peek returns the next row that holds something, or nil at the end.
@@ -164,27 +145,27 @@ func (t *table) peek() (*row, error) {
 	return t.ahead[0], nil
 }
 
-// fill adds rows until the grid is large enough or, unless most is negative, has so many.
-func (t *table) fill(g *grid, most int64) error {
-	for g.firstRow = t.next; int64(g.rows) != most && g.size() < core.BatchBytes(len(g.columns)); {
+// fill adds rows until the chunk is large enough or, unless most is negative, has so many.
+func (t *table) fill(chunk *cells.Chunk, most int64) error {
+	for chunk.FirstLine = t.next; int64(chunk.Rows) != most && chunk.Size() < core.BatchBytes(chunk.Width()); {
 		next, err := t.peek()
 		if next == nil {
 			return err
 		}
 		if t.next < next.number && t.rows.isLeftOut(t.next) {
-			if t.next++; g.rows > 0 {
-				return nil // A grid's rows are numbered without a gap.
+			if t.next++; chunk.Rows > 0 {
+				return nil // A chunk's rows are numbered without a gap.
 			}
-			g.firstRow = t.next
-		} else if err := t.take(g, next); err != nil {
+			chunk.FirstLine = t.next
+		} else if err := t.take(chunk, next); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// take adds one row to the grid: next, or an empty one above it.
-func (t *table) take(g *grid, next *row) error {
+// take adds one row to the chunk: next, or an empty one above it.
+func (t *table) take(chunk *cells.Chunk, next *row) error {
 	if err := t.extent.admit(next, t.margin); err != nil {
 		return err
 	}
@@ -193,31 +174,23 @@ func (t *table) take(g *grid, next *row) error {
 		t.firstGap = cmp.Or(t.firstGap, t.next)
 	case next.cells[0].column < t.margin:
 		t.file.flush[t.sheet.part] = true
-		return untyped.ErrReshaped
+		return cells.ErrReshaped
 	default:
-		t.copyCells(g, next)
+		t.copyCells(chunk, next)
 		t.extent.filled += int64(len(next.cells))
 		t.ahead = t.ahead[1:]
 		oldest := &t.last[t.taken%len(t.last)]
 		*oldest, *next = *next, *oldest
 		t.taken++
 	}
-	g.rows++
+	chunk.Rows++
 	t.next++
 	return nil
 }
 
-func (t *table) copyCells(g *grid, r *row) {
-	base := uint32(len(g.text.Values))
-	g.text.Append(r.text...)
+func (t *table) copyCells(chunk *cells.Chunk, r *row) {
 	for _, c := range r.cells {
-		into := g.add(c.column-t.margin, infer.Span{Start: base + c.Start, End: base + c.End})
-		if c.isText && !c.isBlank && c.Start == c.End {
-			into.emptyStrings = append(into.emptyStrings, g.rows)
-		}
-		if into.firstWord == 0 && t.isWord(c, r.text[c.Start:c.End]) {
-			into.firstWord = g.rows + 1
-		}
+		t.file.Add(chunk, c.column-t.margin, r.text[c.Start:c.End], c.isText && !c.isBlank)
 	}
 }
 
@@ -242,22 +215,20 @@ func (t *table) footerNotes() []core.Note {
 	if !t.ended || len(t.ahead) > 0 || keepsFooter {
 		return nil
 	}
-	var tail []infer.Row
+	var tail []cells.Row
 	for i := max(0, t.taken-len(t.last)); i < t.taken; i++ {
 		tail = append(tail, t.spell(&t.last[i%len(t.last)]))
 	}
-	at := t.file.Rules.FindFooter(t.header.Names, t.first, tail)
-	if at < 0 {
-		return nil
-	}
-	// With --skip-footer, a marked row of totals counts like any other.
-	skipped := t.rows.footer
-	for _, totals := range t.rows.totals {
-		if totals.leftOut && totals.row > tail[max(0, at-1)].Line {
-			skipped++
+	return t.file.FooterNotes(t.header, t.first, tail, func(below int64) int {
+		// With --skip-footer, a marked row of totals counts like any other.
+		skipped := t.rows.footer
+		for _, totals := range t.rows.totals {
+			if totals.leftOut && totals.row > below {
+				skipped++
+			}
 		}
-	}
-	return []core.Note{infer.FooterNote(tail[at:], skipped)}
+		return skipped
+	})
 }
 
 // extent is how far a table's cells reach. A stray one can make billions of nulls of a tiny file.
@@ -287,7 +258,7 @@ func (e *extent) admit(r *row, margin int) error {
 	if rows > 2*e.filled { // It is the rows that are mostly empty.
 		column, line = r.cells[len(r.cells)-1].column, r.number
 	}
-	name, _ := excelize.CoordinatesToCellName(column+1, int(line)) // It was read from such a name.
+	name := fmt.Sprint(columnLetters(column), line)
 	return fmt.Errorf("the cell %s stretches the table to %d rows of %d columns, almost all empty, which is %w; clear the cell",
 		name, rows, columns, core.ErrLimit)
 }

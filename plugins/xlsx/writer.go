@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -14,11 +15,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/lower"
-	"github.com/rugo/rugo/plugins/internal/pieces"
+	"github.com/rugo/rugo/plugins/sdk"
 )
 
 // Create implements [core.Format].
@@ -27,7 +26,7 @@ func (format Format) Create(_ context.Context, sink io.Writer, schema *arrow.Sch
 	if err != nil {
 		return nil, err
 	}
-	plan, err := lower.NewPlan(schema, nil)
+	plan, err := sdk.Lower(schema, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +34,7 @@ func (format Format) Create(_ context.Context, sink io.Writer, schema *arrow.Sch
 	if w.frame, err = newFrame(schema, options.String("sheet")); err != nil {
 		return nil, err
 	}
-	return pieces.NewWriter(w.env, plan, w), nil
+	return sdk.NewWriter(w.env, plan, w), nil
 }
 
 // sheetWriter deflates each piece of the sheet on its own. Flushed streams laid
@@ -78,17 +77,16 @@ func (p *piece) deflate(end func() error) error {
 
 func (w *sheetWriter) Encode(batch arrow.RecordBatch, before int64) (*piece, error) {
 	first := before + 2
-	if first+batch.NumRows()-1 > excelize.TotalRows {
-		return nil, fmt.Errorf("the number of rows is %w: a sheet holds %d below its header; `rugo split --rows` makes several files",
-			core.ErrLimit, excelize.TotalRows-1)
+	if first+batch.NumRows()-1 > maxRows {
+		return nil, core.Advise("the number of rows is %w: a sheet holds %d below its header; `rugo split %s` makes several files",
+			core.ErrLimit, maxRows-1, core.Flag("rows"))
 	}
 	encoders := make([]cellEncoder, len(w.columns))
 	for i := range encoders {
 		e := &encoders[i]
 		e.sheetColumn = &w.columns[i]
-		err := e.start(batch.Column(i), w.env.Allocator)
-		defer e.values.Release()
-		if err != nil {
+		var err error
+		if e.spell, err = sdk.Spell(batch.Column(i)); err != nil {
 			return nil, &core.DataError{Column: e.name, Err: err}
 		}
 	}
@@ -142,7 +140,11 @@ func (w *sheetWriter) Emit(p *piece) error {
 
 func (w *sheetWriter) begin() (err error) {
 	for _, part := range w.parts {
-		if err := w.archive.Copy(part); err != nil {
+		into, err := w.archive.Create(part.name)
+		if err == nil {
+			_, err = io.WriteString(into, xml.Header+part.content)
+		}
+		if err != nil {
 			return err
 		}
 	}

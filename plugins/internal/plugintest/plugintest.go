@@ -16,8 +16,8 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/formattest"
-	"github.com/rugo/rugo/core/jsonvalue"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
 // Check ends the test at an error.

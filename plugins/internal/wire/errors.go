@@ -22,6 +22,8 @@ type fault struct {
 	Line   int64  `json:"line,omitempty"`
 	Column string `json:"column,omitempty"`
 	Option string `json:"option,omitempty"`
+	// Flags are the options that the message names.
+	Flags []core.Flag `json:"flags,omitempty"`
 
 	UnknownColumn *string  `json:"unknown_column,omitempty"`
 	Known         []string `json:"known,omitempty"`
@@ -61,6 +63,7 @@ func EncodeError(err error) error {
 		f.UnknownColumn, f.Known = &unknown.Name, unknown.Known
 	}
 	f.Message = err.Error()
+	f.Flags = core.FlagsOf(err)
 	message, _ := json.Marshal(f) // strings and numbers always marshal
 	return status.Error(codes.Unknown, string(message))
 }
@@ -76,7 +79,7 @@ func DecodeError(s *status.Status) error {
 	if s.Code() == codes.Unimplemented {
 		f.Kind = "unsupported"
 	}
-	var err error = &remoteError{message: f.Message, kind: kinds()[f.Kind]}
+	var err error = &remoteError{message: f.Message, kind: kinds()[f.Kind], flags: f.Flags}
 	if f.UnknownColumn != nil {
 		err = &core.UnknownColumnError{Name: *f.UnknownColumn, Known: f.Known}
 	}
@@ -92,7 +95,10 @@ func DecodeError(s *status.Status) error {
 type remoteError struct {
 	message string
 	kind    error
+	flags   []core.Flag
 }
 
 func (e *remoteError) Error() string { return e.message }
 func (e *remoteError) Unwrap() error { return e.kind }
+
+func (e *remoteError) Flags() []core.Flag { return e.flags }

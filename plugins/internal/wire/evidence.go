@@ -4,8 +4,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/infer"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // Inference is a [core.Evidence].
@@ -24,7 +24,7 @@ func EncodeEvidence(evidence core.Evidence) (encoded *Inference, err error) {
 	}
 	explanation := evidence.Explain()
 	encoded = &Inference{Dialect: explanation.Dialect, Reasons: explanation.Reasons}
-	if full, ok := evidence.(*infer.Evidence); ok {
+	if full, ok := infer.Planned(evidence); ok {
 		if encoded.Facts, err = full.MarshalFacts(); err != nil {
 			return nil, err
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // Stated is a [core.StatedTypes], with each set of types as an IPC schema.
@@ -108,7 +108,7 @@ func EncodeRowGroup(group core.RowGroup) (encoded RowGroup, err error) {
 			c.Type = arrow.Null
 		}
 		if c.Bounds == nil {
-			if c.Bounds, err = column.Null(memory.DefaultAllocator, c.Type, 2); err != nil {
+			if c.Bounds, err = arrays.Null(memory.DefaultAllocator, c.Type, 2); err != nil {
 				return encoded, err
 			}
 		}

@@ -11,8 +11,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/internal/ipcbatch"
-	"github.com/rugo/rugo/internal/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/ipcbatch"
+	"github.com/rugo/rugo/internal/arrays/ipcmeta"
 )
 
 // Stream is either end of a gRPC stream that uses [Codec].
@@ -130,7 +131,7 @@ func SendBytes(stream *Shared, bytes []byte, recycler *column.Recycler) error {
 	if stream.suits(len(bytes)) {
 		return stream.sendThroughRing(nil, bytes)
 	}
-	return stream.SendMsg(outgoing{field: resultField, body: column.Copy(recycler, bytes)})
+	return stream.SendMsg(outgoing{field: resultField, body: arrays.Copy(recycler, bytes)})
 }
 
 // ReceiveBytes reverses [SendBytes]. The caller releases the buffer.

@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/rugo/rugo/internal/ipcbatch"
-	"github.com/rugo/rugo/internal/ipcmeta"
+	"github.com/rugo/rugo/internal/arrays/ipcbatch"
+	"github.com/rugo/rugo/internal/arrays/ipcmeta"
 )
 
 // continuation comes before the length of each message in an IPC stream.

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // bitmap says which slots of an array have a value. Nil stands for all of them.
@@ -41,7 +42,7 @@ func atLeast(allocator memory.Allocator, levels []byte, least uint8) *bitmap {
 			levels = levels[64:]
 		} else {
 			for at, level := range levels {
-				word |= uint64(column.OneIf(level >= least)) << at
+				word |= uint64(arrays.OneIf(level >= least)) << at
 			}
 		}
 		words[i] = word

@@ -10,6 +10,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/tree"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 var (
@@ -63,7 +64,7 @@ func (b *builder) load(leaf int) {
 	for _, part := range parts {
 		s := part.Segment
 		if s.count == s.Entries {
-			column.Fill(b.definitions.Extend(part.To-part.From), s.column.Defined)
+			arrays.Fill(b.definitions.Extend(part.To-part.From), s.column.Defined)
 		} else {
 			b.definitions.Append(s.definitions.Values[part.From:part.To]...)
 		}
@@ -95,7 +96,7 @@ func keepSlots(dst, definitions, repetitions []byte, node tree.Levels) []byte {
 	kept := 0
 	for i, repetition := range repetitions[:len(definitions)] {
 		dst[kept] = definitions[i]
-		kept += column.OneIf(definitions[i] >= node.Present) & column.OneIf(repetition <= node.Repeats)
+		kept += arrays.OneIf(definitions[i] >= node.Present) & arrays.OneIf(repetition <= node.Repeats)
 	}
 	return dst[:kept]
 }
@@ -167,8 +168,8 @@ func findOffsets[O offset](offsets []O, definitions, repetitions []byte, list, e
 	for i, repetition := range repetitions[:len(definitions)] {
 		definition := definitions[i]
 		offsets[slot] = O(elements)
-		slot += column.OneIf(definition >= list.Present) & column.OneIf(repetition <= list.Repeats)
-		elements += column.OneIf(definition >= element.Present) & column.OneIf(repetition <= element.Repeats)
+		slot += arrays.OneIf(definition >= list.Present) & arrays.OneIf(repetition <= list.Repeats)
+		elements += arrays.OneIf(definition >= element.Present) & arrays.OneIf(repetition <= element.Repeats)
 	}
 	offsets[slot] = O(elements)
 }

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
 )
 
 // deltas reads DELTA_BINARY_PACKED. It works in 64 bits for either width of

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/rugo/rugo/core/bitpack"
-	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
 )
 
 // hybrid reads the encoding that mixes repeated values with bit-packed runs.
@@ -70,7 +70,7 @@ func readHybrid[T byte | uint32](h *hybrid, dst []T, unpack func([]T, []byte, in
 		}
 		run := dst[:min(len(dst), h.left)]
 		if h.packed == nil {
-			column.Fill(run, T(h.value))
+			arrays.Fill(run, T(h.value))
 		} else {
 			unpackFrom(run, h.packed, h.taken, h.width, unpack)
 			h.taken += len(run)

@@ -3,13 +3,13 @@ package decode
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math"
 	"math/bits"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 )
 
@@ -47,7 +47,7 @@ func (c *Column) fromInt96(v *values, stored []byte, n int) error {
 	for i := range counts {
 		var err error
 		if counts[i], err = int96At(stored, i).in(nanosPerTick); err != nil {
-			return fmt.Errorf("an INT96 timestamp %w timestamp[%s]; --int96-unit text reads any, and another unit may", err, t.Unit)
+			return core.Advise("an INT96 timestamp %w timestamp[%s]; %s text reads any, and another unit may", err, t.Unit, core.Flag("int96-unit"))
 		}
 	}
 	return c.rebase(v.bytes)

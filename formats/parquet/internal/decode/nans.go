@@ -1,8 +1,8 @@
 package decode
 
 import (
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // NaNCounter counts the NaNs of a chunk of floats, as its pages go by.
@@ -33,12 +33,12 @@ func (n *NaNCounter) addDictionary(page *Page) (err error) {
 		return err
 	}
 	entries, width := n.dictionary.values.bytes, page.column.width
-	if column.CountNaNs(entries, width) == 0 {
+	if arrays.CountNaNs(entries, width) == 0 {
 		return nil
 	}
 	n.isNaN = make([]bool, n.dictionary.count)
 	for i := range n.isNaN {
-		n.isNaN[i] = column.CountNaNs(entries[i*width:][:width], width) > 0
+		n.isNaN[i] = arrays.CountNaNs(entries[i*width:][:width], width) > 0
 	}
 	return nil
 }
@@ -50,9 +50,9 @@ func (n *NaNCounter) addValues(page *Page) error {
 		if err != nil {
 			return err
 		}
-		n.Count += column.CountNaNs(segment.values.bytes, page.column.width)
+		n.Count += arrays.CountNaNs(segment.values.bytes, page.column.width)
 		for _, index := range segment.indexes.Values {
-			n.Count += int64(column.OneIf(int(index) < len(n.isNaN) && n.isNaN[index]))
+			n.Count += int64(arrays.OneIf(int(index) < len(n.isNaN) && n.isNaN[index]))
 		}
 		segment.Release()
 	}

@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/codec"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/encoding/codec"
 )
 
 // File is what all the pages of a file share.

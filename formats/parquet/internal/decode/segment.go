@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Segment is a run of a leaf's entries, each a value, a null or an empty list. It
@@ -88,7 +89,7 @@ func (s *Segment) readLevels(repetitions, definitions *hybrid) error {
 	starts, row := s.rowStarts.Extend(s.Rows+1), 0
 	for i, level := range s.repetitions.Values {
 		starts[row] = int32(i)
-		row += column.OneIf(level == 0)
+		row += arrays.OneIf(level == 0)
 	}
 	starts[row] = int32(s.Entries)
 	return nil

@@ -14,7 +14,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 var (

@@ -3,9 +3,9 @@ package encode
 import (
 	"math"
 
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
 )
 
 // A kind knows the values of some physical types: how to take them from an array,

@@ -7,9 +7,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/dict"
-	"github.com/rugo/rugo/core/text"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/encoding/dict"
+	"github.com/rugo/rugo/internal/text"
 )
 
 var errNotUTF8 = errors.New("a string is not valid UTF-8")
@@ -66,7 +67,7 @@ func (b *byteArrays) loadVarying(s *Scratch, c cells) error {
 	if buffer := c.data.Buffers()[2]; buffer != nil {
 		bytes = buffer.Bytes()[base:]
 	}
-	b.offsets, b.bytes = column.DenseStrings(&s.offsets, &s.dense, offsets, bytes, c.live)
+	b.offsets, b.bytes = arrays.DenseStrings(&s.offsets, &s.dense, offsets, bytes, c.live)
 	return nil
 }
 
@@ -81,7 +82,7 @@ func (b *byteArrays) loadFixed(s *Scratch, c cells) (err error) {
 		b.offsets[i] = int32(i * length)
 	}
 	if b.leaf.IsFloat() {
-		b.nans += column.CountNaNs(b.bytes, width)
+		b.nans += arrays.CountNaNs(b.bytes, width)
 	}
 	if b.leaf.logical.Decimal != nil {
 		b.bytes, err = reverseDecimals(s, b.bytes, width, length)

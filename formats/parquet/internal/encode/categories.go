@@ -3,7 +3,7 @@ package encode
 import (
 	"math"
 
-	"github.com/rugo/rugo/core/text"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // KeepOrder makes the dictionary of a leaf of byte arrays hold the categories, used

@@ -7,7 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/dict"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/encoding/dict"
 )
 
 var errPrecision = errors.New("a decimal has more digits than its type allows")
@@ -41,9 +42,9 @@ func denseFixed(s *Scratch, c cells, width int) []byte {
 	}
 	switch width {
 	case 4:
-		return column.Cast[byte](column.Dense(&s.dense32, column.Cast[uint32](values), c.live))
+		return column.Cast[byte](arrays.Dense(&s.dense32, column.Cast[uint32](values), c.live))
 	case 8:
-		return column.Cast[byte](column.Dense(&s.dense64, column.Cast[uint64](values), c.live))
+		return column.Cast[byte](arrays.Dense(&s.dense64, column.Cast[uint64](values), c.live))
 	}
 	dense := s.dense.Reuse(len(values))[:0]
 	for row := 0; row < c.len(); row += 64 {

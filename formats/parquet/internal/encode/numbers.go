@@ -8,8 +8,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/dict"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/encoding/dict"
 )
 
 type number interface {
@@ -78,7 +79,7 @@ func (n *numbers[V, B]) index(indexes []uint32, from, maxBytes int) int {
 }
 
 func (n *numbers[V, B]) countNaNs(bits []B) int64 {
-	return column.CountNaNs(column.Cast[byte](bits), n.width())
+	return arrays.CountNaNs(column.Cast[byte](bits), n.width())
 }
 
 func (n *numbers[V, B]) appendPlain(dst *column.Vec[byte], from int) {
@@ -111,7 +112,7 @@ func (n *numbers[V, B]) observe(bits []B) (nans int64) {
 	for _, value := range values {
 		if isWithin := value >= least; !isWithin {
 			least = value
-			nans += int64(column.OneIf(math.IsNaN(float64(value))))
+			nans += int64(arrays.OneIf(math.IsNaN(float64(value))))
 		}
 		if value > greatest {
 			greatest = value

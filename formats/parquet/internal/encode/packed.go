@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
-	"github.com/rugo/rugo/core/bitpack"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/encoding/bitpack"
 )
 
 // packed holds a page's levels, indexes or booleans in as few bits as they will be

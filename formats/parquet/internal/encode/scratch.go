@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Scratch is working memory that the columns of one goroutine share.
@@ -52,6 +53,6 @@ func (s *Scratch) Release() {
 
 // repeat returns a level n times over, in a Vec's memory.
 func repeat(vec *column.Vec[uint32], n int, level uint32) []uint32 {
-	column.Fill(vec.Reuse(n), level)
+	arrays.Fill(vec.Reuse(n), level)
 	return vec.Values
 }

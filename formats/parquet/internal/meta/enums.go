@@ -3,7 +3,7 @@ package meta
 import (
 	"strconv"
 
-	"github.com/rugo/rugo/core/codec"
+	"github.com/rugo/rugo/internal/encoding/codec"
 )
 
 // Type is a physical type.

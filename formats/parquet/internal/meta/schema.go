@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 
-	"github.com/rugo/rugo/core/lower"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // Keys under which Arrow metadata carries what Parquet knows.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // columnsPerTask is how many columns of a wide batch one thread builds at a time.

@@ -16,10 +16,10 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/core/lower"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
 	"github.com/rugo/rugo/formats/parquet/internal/tree"
+	"github.com/rugo/rugo/internal/arrays/lower"
 )
 
 // Config says what to read.
@@ -56,10 +56,11 @@ type Reader struct {
 	builds *pipeline.Queue[[]arrow.RecordBatch]
 	built  []arrow.RecordBatch
 	// err comes after the batches that are already on their way.
-	err error
+	err          error
+	stopFetching func()
 }
 
-// NewReader does no work until the first Read.
+// NewReader decodes nothing until the first Read.
 func NewReader(config Config) *Reader {
 	r := &Reader{config: config}
 	var leaves []*leaf
@@ -81,7 +82,23 @@ func NewReader(config Config) *Reader {
 	r.loads = pipeline.NewQueue[leftover](pool, 1, nil)
 	r.opens = pipeline.NewQueue[struct{}](pool, 1, nil)
 	r.builds = pipeline.NewQueue(pool, (r.window+pool.Threads()-1)/pool.Threads(), column.ReleaseAll[arrow.RecordBatch])
+	r.stopFetching = core.Want(config.File.Source, r.ranges)
 	return r
+}
+
+// ranges are the chunks to be read. Under a limit, a few pages may be all that is.
+func (r *Reader) ranges(yield func(core.Range) bool) {
+	if r.config.Limit > 0 {
+		return
+	}
+	for _, group := range r.config.Groups {
+		for _, l := range r.cutter.leaves {
+			chunk, err := group.Chunk(l.column.Node)
+			if err != nil || !yield(core.Range{Offset: chunk.MetaData.Start(), Size: chunk.MetaData.TotalCompressedSize}) {
+				return // Reading will meet the error.
+			}
+		}
+	}
 }
 
 // Schema implements [core.Reader].
@@ -151,6 +168,7 @@ func (r *Reader) advance(ctx context.Context) {
 }
 
 func (r *Reader) stop() {
+	r.stopFetching()
 	r.loads.Close()
 	r.opens.Close()
 	r.builds.Close()

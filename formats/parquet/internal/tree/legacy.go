@@ -4,7 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
-	"github.com/rugo/rugo/internal/calendar"
+	"github.com/rugo/rugo/internal/arrays/calendar"
 )
 
 // Legacy says how to read the dates and timestamps of old writers.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
-	"github.com/rugo/rugo/internal/calendar"
+	"github.com/rugo/rugo/internal/arrays/calendar"
 )
 
 // Node is one Arrow array: a leaf, a struct, or a list or map with one child.

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/text"
+)
+
+const (
+	// maxNotes keeps a folder of like files from filling the screen.
+	maxNotes      = 20
+	progressDelay = 500 * time.Millisecond
+)
+
+// messages is standard error: notes, errors and a progress bar that keeps out of their way.
+type messages struct {
+	out     io.Writer
+	quiet   bool
+	started time.Time
+
+	mutex sync.Mutex
+	notes int
+	bar   *progressbar.ProgressBar
+	// done is what the bar last showed.
+	done int64
+}
+
+func newMessages(out io.Writer) *messages { return &messages{out: out, started: time.Now()} }
+
+// terminalWidth is 0 for anything but a terminal.
+func terminalWidth(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+func (m *messages) print(line string) {
+	m.clearBar()
+	fmt.Fprintln(m.out, line)
+}
+
+func (m *messages) note(note core.Note) {
+	m.mutex.Lock()
+	m.notes++
+	shown := !m.quiet && m.notes <= maxNotes
+	m.mutex.Unlock()
+	if shown {
+		m.print("note: " + text.Printable(note.String()))
+	}
+}
+
+// progress returns nil unless a person is watching.
+func (m *messages) progress() func(done, total int64) {
+	if m.quiet || terminalWidth(m.out) == 0 {
+		return nil
+	}
+	return m.showProgress
+}
+
+func (m *messages) showProgress(done, total int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if total == 0 {
+		return
+	}
+	if m.bar == nil || done < m.done { // a pass has begun
+		m.bar = progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(delayed{m.out, m.started.Add(progressDelay)}),
+			progressbar.OptionShowBytes(true), progressbar.OptionSetWidth(max(10, terminalWidth(m.out)-45)),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetSpinnerChangeInterval(0))
+	}
+	m.done = done
+	_ = m.bar.Set64(done)
+}
+
+// delayed drops what is written before its time, so that the bar measures its
+// rate from the start but a short run shows none.
+type delayed struct {
+	out   io.Writer
+	until time.Time
+}
+
+func (d delayed) Write(content []byte) (int, error) {
+	if time.Now().Before(d.until) {
+		return len(content), nil
+	}
+	return d.out.Write(content)
+}
+
+func (m *messages) clearBar() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.bar != nil {
+		_ = m.bar.Clear()
+	}
+}
+
+func (m *messages) finish() {
+	m.clearBar()
+	if m.bar = nil; !m.quiet && m.notes > maxNotes {
+		m.print(fmt.Sprintf("note: and %d more notes", m.notes-maxNotes))
+	}
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/store"
+)
+
+// rejects is the CSV file of rows that were set aside. Their text is kept byte
+// for byte, though it may be the very thing that is wrong with them.
+type rejects struct {
+	draft  *store.Draft
+	writer *csv.Writer
+	count  int64
+}
+
+func newRejects(ctx context.Context, path string, overwrite bool, otherPaths []string) (*rejects, error) {
+	isSame := func(other string) bool {
+		return store.Absolute(path) == store.Absolute(other) || store.Stores{}.AreSame(ctx, path, other)
+	}
+	if slices.ContainsFunc(otherPaths, isSame) {
+		return nil, &core.OptionError{Name: "rejects", Err: fmt.Errorf("%s is also a source or the output", path)}
+	}
+	target, err := store.Stores{}.Target(ctx, path, overwrite)
+	if err != nil {
+		return nil, err
+	}
+	if target.IsStream || path == "-" {
+		return nil, &core.OptionError{Name: "rejects", Err: errors.New("needs a file, not a stream")}
+	}
+	draft, err := target.Create(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &rejects{draft: draft, writer: csv.NewWriter(draft)}
+	_ = r.writer.Write([]string{"file", "line", "reason", "text"}) // commit reports a failed write
+	return r, nil
+}
+
+func (r *rejects) add(row core.RejectedRow) {
+	r.count++
+	_ = r.writer.Write([]string{row.Path, strconv.FormatInt(row.Line, 10), row.Reason, string(row.Text)})
+}
+
+func (r *rejects) commit(ctx context.Context, note func(core.Note)) error {
+	if r.writer.Flush(); r.writer.Error() != nil {
+		return r.writer.Error()
+	}
+	if r.count > 0 {
+		note(core.Note{Message: fmt.Sprintf("%s set aside in %s", counted(r.count, "bad row"), r.draft.Path)})
+	}
+	if err := r.draft.Finish(ctx); err != nil {
+		return err
+	}
+	return r.draft.Commit(ctx)
+}
+
+func (r *rejects) discard() { r.draft.Abort() }

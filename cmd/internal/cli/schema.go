@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rugo/rugo"
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/encoding/wrapping"
+	"github.com/rugo/rugo/internal/text"
+	"github.com/rugo/rugo/orso"
+	"github.com/rugo/rugo/sqlschema"
+)
+
+func (v verbs) schema() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "schema FILE",
+		Short: "Show the columns and their types",
+		Example: `rugo schema trips.parquet
+rugo schema --explain trips.csv
+rugo schema --json trips.csv > trips.schema.json
+rugo schema --as sql --name trips trips.parquet`,
+	}
+	dialects := []string{"orso", "orso-columns", "sql"}
+	explain := command.Flags().Bool("explain", false, "say why each column of a text file has its type, and what dialect was found")
+	as := command.Flags().String("as", "", "print the schema for another `TOOL`: "+strings.Join(dialects, ", "))
+	name := command.Flags().String("name", "", "the `TABLE` name for --as (default: the file's)")
+	_ = command.RegisterFlagCompletionFunc("as", cobra.FixedCompletions(dialects, cobra.ShellCompDirectiveNoFileComp))
+	check := func(*rugo.Options) error {
+		switch {
+		case *as == "":
+			return nil
+		case *explain:
+			return usagef("--explain and --as do not go together")
+		}
+		return core.Option{Name: "as", Choices: dialects}.Check(*as)
+	}
+	return v.reading(command).withColumns().onTable(check, func(ctx context.Context, table *rugo.Table) error {
+		if *as != "" {
+			return v.exportSchema(ctx, table, *as, cmp.Or(*name, tableName(table.Name())))
+		}
+		return v.printSchema(ctx, table, *explain)
+	})
+}
+
+func tableName(path string) string {
+	name, _ := wrapping.Cut(filepath.Base(path))
+	return cmp.Or(strings.Trim(strings.TrimSuffix(name, filepath.Ext(name)), "-.*"), "data")
+}
+
+func (a *app) printSchema(ctx context.Context, table *rugo.Table, explain bool) error {
+	schema, err := table.Schema(ctx)
+	if err != nil {
+		return err
+	}
+	document := rugo.DocumentOf(schema)
+	if explain {
+		explanation, err := table.Explain(ctx)
+		if err != nil {
+			return err
+		}
+		document.Dialect = explanation.Dialect
+		for i, reason := range explanation.Reasons {
+			document.Columns[i].Reason = reason
+		}
+	}
+	switch {
+	case a.json:
+		return a.printJSON(document)
+	case explain:
+		return a.printExplanation(document)
+	}
+	var rows [][]string
+	for _, c := range document.Columns {
+		rows = append(rows, []string{c.Name, c.Type, title(*c.Nullable)})
+	}
+	return a.printTable([]string{"name", "type", "nullable"}, rows)
+}
+
+// printExplanation leaves it to Flush to report a failed write.
+func (a *app) printExplanation(document rugo.SchemaDocument) error {
+	out := bufio.NewWriter(a.Out)
+	for _, finding := range document.Dialect {
+		_ = a.fprintf(out, "%s: %s\n", finding.Name, finding.Value)
+	}
+	if len(document.Dialect) > 0 {
+		_ = out.WriteByte('\n')
+	}
+	for _, c := range document.Columns {
+		_ = a.fprintf(out, "%s: %s, because %s\n", c.Name, c.Type, c.Reason)
+	}
+	return out.Flush()
+}
+
+func (a *app) exportSchema(ctx context.Context, table *rugo.Table, as, name string) error {
+	schema, err := table.Schema(ctx)
+	if err != nil {
+		return err
+	}
+	switch as {
+	case "orso":
+		relation, err := orso.RelationOf(ctx, table, name)
+		if err != nil {
+			return err
+		}
+		return a.printJSON(relation)
+	case "orso-columns":
+		return a.printJSON(orso.Columns(schema))
+	}
+	statement, err := sqlschema.CreateTable(name, schema)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(map[string]string{"sql": statement})
+	case terminalWidth(a.Out) > 0:
+		statement = text.PrintableLines(statement)
+	}
+	_, err = io.WriteString(a.Out, statement)
+	return err
+}

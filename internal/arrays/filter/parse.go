@@ -1,0 +1,117 @@
+package filter
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/rugo/rugo/core"
+)
+
+// operators are listed before those that they begin with.
+var operators = []struct {
+	spelling string
+	op       core.Op
+}{
+	{"==", core.Equal}, {"!=", core.NotEqual}, {"<>", core.NotEqual}, {"<=", core.LessOrEqual},
+	{">=", core.GreaterOrEqual}, {"=", core.Equal}, {"<", core.Less}, {">", core.Greater},
+}
+
+var nullTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:^|\s)is\s+(not\s+)?null$`) })
+
+var conjunction, disjunction = joining(`and|&&`), joining(`or|\|\|`)
+
+// joining finds one of the words with another condition after it.
+func joining(words string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\s(` + words + `)\s.*([=<>]|\snull$)`) })
+}
+
+// Parse reads a condition: `fare >= 10`, `city = 'New York'` or `tip is null`.
+// The first operator counts, so a value may hold others. A name or a value may
+// be in single or double quotes, inside which the quote is doubled.
+func Parse(condition string) (core.Predicate, error) {
+	predicate, err := parse(strings.TrimSpace(condition))
+	if err != nil {
+		return core.Predicate{}, &core.OptionError{Name: "where", Err: fmt.Errorf("%q %w", condition, err)}
+	}
+	return predicate, nil
+}
+
+func parse(condition string) (core.Predicate, error) {
+	name, rest, quoted := cutQuoted(condition)
+	before, op, value := cutOperator(rest)
+	before = strings.TrimSpace(before)
+	switch {
+	case op == "":
+		return core.Predicate{}, errors.New("has no operator: =, !=, <, <=, >, >=, is null or is not null")
+	case quoted && before != "":
+		return core.Predicate{}, errors.New("has text between the quoted name and the operator")
+	case !quoted && before == "":
+		return core.Predicate{}, errors.New("names no column")
+	case !quoted:
+		name = before
+	}
+	if op == core.IsNull || op == core.IsNotNull {
+		return core.Predicate{Column: name, Op: op}, nil
+	}
+	_, _, quoted = cutQuoted(strings.TrimSpace(value))
+	value, err := parseValue(value)
+	return core.Predicate{Column: name, Op: op, Value: value, Bare: !quoted}, err
+}
+
+func cutOperator(text string) (before string, op core.Op, after string) {
+	for at := range len(text) {
+		for _, operator := range operators {
+			if after, found := strings.CutPrefix(text[at:], operator.spelling); found {
+				return text[:at], operator.op, after
+			}
+		}
+	}
+	switch match := nullTest().FindStringSubmatchIndex(text); {
+	case match == nil:
+		return text, "", ""
+	case match[2] >= 0:
+		return text[:match[0]], core.IsNotNull, ""
+	default:
+		return text[:match[0]], core.IsNull, ""
+	}
+}
+
+func parseValue(text string) (string, error) {
+	if text != "" && strings.ContainsRune("=<>", rune(text[0])) {
+		return "", errors.New("has two operators in a row; quote the value if it begins with one")
+	}
+	text = strings.TrimSpace(text)
+	value, rest, quoted := cutQuoted(text)
+	switch {
+	case text == "":
+		return "", errors.New("has no value; write '' for the empty string, or use `is null`")
+	case quoted && disjunction().MatchString(rest), !quoted && disjunction().MatchString(text):
+		return "", errors.New("looks like a choice of conditions, which rugo lacks; run it once for each, or quote the whole value")
+	case quoted && rest != "":
+		return "", core.Advise("has text after the quoted value; give %s once for each condition that must hold", core.Flag("where"))
+	case quoted:
+		return value, nil
+	case conjunction().MatchString(text):
+		return "", core.Advise("looks like two conditions; give %s once for each, or quote the value", core.Flag("where"))
+	}
+	return text, nil
+}
+
+// cutQuoted returns all of text as the rest, unless it begins with a closed quotation.
+func cutQuoted(text string) (inside, rest string, ok bool) {
+	if text == "" || text[0] != '\'' && text[0] != '"' {
+		return "", text, false
+	}
+	quote := text[:1]
+	for at := 1; at < len(text); at++ {
+		if strings.HasPrefix(text[at:], quote+quote) {
+			at++
+		} else if text[at] == text[0] {
+			return strings.ReplaceAll(text[1:at], quote+quote, quote), text[at+1:], true
+		}
+	}
+	return "", text, false
+}

@@ -1,0 +1,143 @@
+// Package plan is the third step of every verb: it says which rows and columns of a table
+// are wanted, and in which shape.
+//
+// A [Plan] is a list of stages. Each says what it keeps and what it needs, and from that
+// alone the plan decides what the format is asked to skip, which shortcuts are safe, and
+// when to read again. A stage that promises nothing turns them all off.
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/table"
+)
+
+// Stage is a step from rows to rows.
+type Stage interface {
+	Keeps() Kept
+	// Needs returns what the stage must be given, for it to yield what is needed after it.
+	Needs(after Need) Need
+	// Apply takes over in, unless it fails. It may leave out what is not needed after it.
+	Apply(env core.Env, in Rows, after Need) (Rows, error)
+}
+
+// Kept is what a stage leaves as it is.
+type Kept uint8
+
+const (
+	// AllRows says that every row passes, in order.
+	AllRows Kept = 1 << iota
+	// AllColumns says that every column passes, and none is added.
+	AllColumns
+	// Values says that what passes has its name, type and value, and so can keep its spelling.
+	Values
+	// RowByRow says that no row depends on another, so that row groups can be read apart.
+	RowByRow
+)
+
+// Plan is a way of reading a table. It is a value: its methods leave it as it is.
+type Plan struct {
+	Table  *table.Table
+	stages []Stage
+	// rowGroups are those to read; nil is all of them.
+	rowGroups []int
+	// keys follow the columns in each batch, and are typed even if those are spelled.
+	keys     []string
+	spellFor *core.Destination
+	pruned   *pruned
+}
+
+// Open opens a table for some stages, so that it can leave out the files, and the end of
+// a stream, that they would not look at.
+func Open(ctx context.Context, name string, entries []table.Entry, config table.Config, stages []Stage) (p Plan, err error) {
+	p.stages = stages
+	config.Where = p.conditions()
+	if at := slices.IndexFunc(stages, isLimit); at >= 0 && keep(stages[:at], RowByRow) {
+		config.Suffices = func(ctx context.Context, start *table.Table, spare int64) bool {
+			wanted := int64(stages[at].(Limit)) + spare
+			return Plan{stages: stages[:at]}.On(start).hasRows(ctx, wanted)
+		}
+	}
+	opened, err := table.Open(ctx, name, entries, config)
+	return p.On(opened), err
+}
+
+// On is the same plan for another table.
+func (p Plan) On(t *table.Table) Plan {
+	p.Table = t
+	p.pruned = &pruned{}
+	return p
+}
+
+// Then adds a stage.
+func (p Plan) Then(stage Stage) Plan {
+	p.stages = append(slices.Clip(p.stages), stage)
+	return p
+}
+
+// Picking yields these columns, in place of any that the plan ends by picking.
+func (p Plan) Picking(columns []string) Plan {
+	if last := len(p.stages) - 1; last >= 0 {
+		if _, picks := p.stages[last].(Pick); picks {
+			p.stages = p.stages[:last]
+		}
+	}
+	return p.Then(Pick(columns))
+}
+
+// WithKeys has typed columns follow the others in each batch.
+func (p Plan) WithKeys(keys []string) Plan {
+	p.keys = keys
+	return p
+}
+
+// InGroups reads only some ascending row groups; nil is all of them.
+func (p Plan) InGroups(rowGroups []int) Plan {
+	p.rowGroups = rowGroups
+	return p
+}
+
+// For says which format the rows are bound for. Text that stays in its syntax keeps its
+// spelling, unless a stage may change it.
+func (p Plan) For(format core.Descriptor, options core.Options) Plan {
+	p.spellFor = nil
+	if format.IsText() && format.Syntax == p.Table.Describe().Syntax {
+		p.spellFor = &core.Destination{Format: format.Name, Options: options}
+	}
+	return p
+}
+
+// Typed is the plan with no spelling kept.
+func (p Plan) Typed() Plan { return p.For(core.Descriptor{}, nil) }
+
+// KeepsSpelling reports whether text may be yielded as it is spelled.
+func (p Plan) KeepsSpelling() bool { return p.spellFor != nil && keep(p.stages, Values) }
+
+func keep(stages []Stage, kept Kept) bool {
+	return !slices.ContainsFunc(stages, func(stage Stage) bool { return stage.Keeps()&kept != kept })
+}
+
+// Schema holds for every row, so for text it takes a pass over the file.
+func (p Plan) Schema(ctx context.Context) (*arrow.Schema, error) {
+	schema, err := p.Table.Schema(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, stage := range p.stages {
+		if stage.Keeps()&(AllColumns|Values) == AllColumns|Values {
+			continue
+		}
+		none, err := stage.Apply(p.Table.Config.Env, Rows{Reader: stream.Empty(schema), Shown: schema}, Need{})
+		if err != nil {
+			return nil, p.Table.Named(err)
+		}
+		schema = none.Shown
+		none.Close()
+	}
+	return schema, nil
+}

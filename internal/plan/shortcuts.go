@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/table"
+)
+
+// Count comes from metadata, if the format has any and the stages leave the table as it is.
+func (p Plan) Count(ctx context.Context) (rows int64, err error) {
+	if keep(p.stages, AllRows|AllColumns|Values) && p.Table.Config.Reject == nil {
+		if rows, err = p.Table.NumRows(ctx); !errors.Is(err, errors.ErrUnsupported) {
+			return rows, err
+		}
+	}
+	err = p.Typed().run(ctx, Need{Columns: []string{}}, func(r core.Reader) (err error) {
+		rows, err = stream.Count(ctx, r)
+		return err
+	})
+	return rows, err
+}
+
+// Hold keeps the last n rows in memory.
+func (p Plan) Hold(ctx context.Context, n int64) (held *stream.Held, err error) {
+	err = p.Run(ctx, func(r core.Reader) (err error) {
+		held, err = stream.Last(ctx, r, n)
+		return err
+	})
+	if err != nil && held != nil {
+		held.Close()
+	}
+	return held, err
+}
+
+func (p Plan) hasRows(ctx context.Context, n int64) bool {
+	rows, err := p.Then(Limit(n)).Count(ctx)
+	return err == nil && rows == n
+}
+
+// Head reads the first n rows. It alone takes the types of text from the rows that it has read.
+func (p Plan) Head(ctx context.Context, n int64) (core.Reader, error) {
+	p = p.Then(Limit(max(n, 1)))
+	needsAllTypes := p.Table.Describe().Infers && p.limit() == 0
+	if n > 0 && !needsAllTypes {
+		return p.Read(ctx)
+	}
+	if needsAllTypes && !p.Table.Guesses() {
+		p = p.withinFirstRows(ctx, n)
+	}
+	held, err := p.Hold(ctx, max(n, 0))
+	if err != nil {
+		return nil, err
+	}
+	return held, nil
+}
+
+// withinFirstRows limits a plan to the start of the table, if that yields n rows.
+func (p Plan) withinFirstRows(ctx context.Context, n int64) Plan {
+	if !keep(p.stages[:slices.IndexFunc(p.stages, isLimit)], RowByRow) {
+		return p
+	}
+	for _, rows := range []Limit{1 << 10, 1 << 16} {
+		start := p
+		start.stages = slices.Concat([]Stage{rows}, p.stages)
+		if start.hasRows(ctx, max(n, 1)) {
+			return start
+		}
+	}
+	return p
+}
+
+// groupSizes is nil unless the plan can read the table's row groups apart.
+func (p Plan) groupSizes(ctx context.Context, kept Kept) (sizes []int64, err error) {
+	if !keep(p.stages, kept|RowByRow) {
+		return nil, nil
+	}
+	groups, err := p.Table.RowGroups(ctx, []string{})
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, nil
+	}
+	for _, group := range groups {
+		sizes = append(sizes, group.NumRows)
+	}
+	return sizes, p.Table.Named(err)
+}
+
+// Tail reads the last n rows, from as few row groups as hold them.
+func (p Plan) Tail(ctx context.Context, n int64) (core.Reader, error) {
+	sizes, err := p.groupSizes(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		groups  []int
+		covered int64
+	)
+	// Stages may leave too few rows, so each try reads four times as many.
+	for wanted, first := n, len(sizes); ; wanted = 4 * covered {
+		for isEnough := false; first > 0 && !isEnough; isEnough = covered >= wanted {
+			first--
+			covered += sizes[first]
+			groups = append(groups, first)
+		}
+		held, err := p.InGroups(slices.Sorted(slices.Values(groups))).Hold(ctx, max(n, 0))
+		if err != nil {
+			return nil, err
+		}
+		if first == 0 || held.NumRows() >= n {
+			return held, nil
+		}
+		held.Close()
+	}
+}
+
+// Holding returns a plan that reads little more than some ascending rows, and their places
+// among those that it yields.
+func (p Plan) Holding(ctx context.Context, rows []int64) (_ Plan, places []int64) {
+	sizes, _ := p.groupSizes(ctx, AllRows) // Reading will meet any error.
+	var (
+		groups       []int
+		end, skipped int64
+	)
+	for group, size := range sizes {
+		end += size
+		if len(rows) == 0 || rows[0] >= end {
+			skipped += size
+			continue
+		}
+		groups = append(groups, group)
+		for ; len(rows) > 0 && rows[0] < end; rows = rows[1:] {
+			places = append(places, rows[0]-skipped)
+		}
+	}
+	return p.InGroups(groups), append(places, rows...)
+}
+
+// Splice copies the table's row groups undecoded into a writer of the named format, and
+// gives decode those that the writer declines. It reports false, having done nothing,
+// unless the stages leave the table as it is and its files are alike.
+func (p Plan) Splice(
+	ctx context.Context, format string, writer core.Splicer, decode func(core.Reader) error,
+) (copiedRows int64, done bool, err error) {
+	if !keep(p.stages, AllRows|AllColumns|Values) || p.rowGroups != nil || !p.Table.AreAlike(format) {
+		return 0, false, nil
+	}
+	err = p.Table.EachFile(ctx, func(file *table.File) error {
+		groups, err := file.RowGroups(ctx, []string{})
+		for index := 0; index < len(groups) && err == nil; index++ {
+			if err = file.SpliceInto(ctx, writer, index); errors.Is(err, errors.ErrUnsupported) {
+				err = decodeGroup(ctx, file, index, decode)
+			} else {
+				copiedRows += groups[index].NumRows
+			}
+		}
+		return err
+	})
+	return copiedRows, true, err
+}
+
+func decodeGroup(ctx context.Context, file core.File, index int, decode func(core.Reader) error) error {
+	r, err := file.Scan(ctx, core.Scan{RowGroups: []int{index}})
+	if err != nil {
+		return err
+	}
+	return errors.Join(decode(r), r.Close())
+}

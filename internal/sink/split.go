@@ -1,0 +1,228 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/metadata"
+	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/encoding/wrapping"
+	"github.com/rugo/rugo/internal/plan"
+	"github.com/rugo/rugo/internal/store"
+	"github.com/rugo/rugo/internal/table"
+)
+
+// Splitting says how [Config.Split] cuts a table, as the library's type of that name does.
+type Splitting struct {
+	Rows, Size int64
+	By         []string
+	Dir        string
+	Append     bool
+}
+
+// Part is one file that a split wrote.
+type Part struct {
+	Path    string `json:"path"`
+	NumRows int64  `json:"num_rows"`
+}
+
+// CheckSplit refuses what can be told to be wrong before the source is opened.
+func (c Config) CheckSplit(ctx context.Context, source string, how Splitting) error {
+	chosen := arrays.OneIf(how.Rows != 0) + arrays.OneIf(how.Size != 0) + arrays.OneIf(how.By != nil)
+	if chosen != 1 || how.Rows < 0 || how.Size < 0 {
+		err := core.Advise("give exactly one of %s, %s and %s, above zero", core.Flag("rows"), core.Flag("size"), core.Flag("by"))
+		return &core.OptionError{Name: "rows", Err: err}
+	}
+	if how.Dir == "" && !c.isPlainPath(ctx, source) {
+		return &core.OptionError{Name: "out-dir", Err: fmt.Errorf("nothing can be put beside %q, so give a folder", source)}
+	}
+	return nil
+}
+
+// isPlainPath is false for a pipe and a glob. A missing file is left for opening it to report.
+func (c Config) isPlainPath(ctx context.Context, path string) bool {
+	info, err := c.Stores.Stat(ctx, path)
+	if err != nil {
+		return path != table.Dash && !table.IsGlob(path)
+	}
+	return info.IsDir() || info.Mode().IsRegular()
+}
+
+// Split writes the rows of a plan as several files, which appear together or not at all.
+// It closes the table before they do.
+func (c Config) Split(ctx context.Context, p plan.Plan, how Splitting) ([]Part, error) {
+	c.Overwrite = c.Overwrite && !how.Append
+	s := &splitter{config: c, plan: p, how: how, lister: table.Lister{Stores: c.Stores, Layouts: table.Layouts()}}
+	defer s.set.Abort()
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(p.Table.Close(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if err := s.checkNeighbours(); err != nil {
+		return nil, err
+	}
+	if err := s.set.Commit(ctx); err != nil {
+		return nil, err
+	}
+	return s.parts, nil
+}
+
+type splitter struct {
+	config   Config
+	lister   table.Lister
+	plan     plan.Plan
+	how      Splitting
+	encoding encoding
+	// dir receives the parts, and prefix begins the names of numbered ones.
+	dir, prefix string
+	// neighbours are the files that were in dir before, and would be read with the parts.
+	neighbours []table.Entry
+	// firstFree has, for each folder that is appended to, the number of its first new part.
+	firstFree map[string]int
+	set       store.Set
+	parts     []Part
+}
+
+func (s *splitter) run(ctx context.Context) (err error) {
+	if err := s.name(ctx, s.plan.Table.Name); err != nil {
+		return err
+	}
+	if err := s.findNeighbours(ctx); err != nil {
+		return err
+	}
+	if s.plan, err = s.config.bind(&s.encoding, s.plan); err != nil {
+		return err
+	}
+	if s.how.By != nil {
+		return s.byColumns(ctx)
+	}
+	return s.plan.Run(ctx, func(r core.Reader) error {
+		s.set.Abort()
+		s.parts = nil
+		rows := stream.NewCursor(nopCloser{r})
+		defer rows.Close()
+		return s.inOrder(ctx, rows)
+	})
+}
+
+type nopCloser struct{ core.Reader }
+
+func (nopCloser) Close() error { return nil }
+
+// name settles the parts' format, folder and prefix.
+func (s *splitter) name(ctx context.Context, source string) (err error) {
+	if s.config.To == "" {
+		s.config.To = s.plan.Table.Describe().Name
+		if _, wrapper := wrapping.Cut(source); wrapper != nil && wrapper.CheckWritable() == nil {
+			s.config.To += wrapper.Extension
+		}
+	}
+	if s.encoding, err = s.config.encodingOf(ctx, ""); err != nil {
+		return err
+	}
+	beside := ""
+	if s.config.isPlainPath(ctx, source) {
+		if base := filepath.Base(source); base == "." || base == ".." {
+			source = store.Absolute(source)
+		}
+		beside = stem(store.Join(source))
+	}
+	if beside != "" && s.how.By == nil {
+		s.prefix = filepath.Base(beside) + "."
+	}
+	switch {
+	case s.how.Dir != "":
+		s.dir = s.how.Dir
+	case s.how.By == nil:
+		s.dir = store.Dir(beside)
+	case beside == store.Join(source):
+		s.dir = beside + ".parts"
+	default:
+		s.dir = beside
+	}
+	if _, err := s.config.Stores.For(s.dir); err != nil {
+		return err
+	}
+	return s.lister.RefuseClaimed(ctx, s.dir)
+}
+
+// partPath names one of the new parts in a folder below dir.
+func (s *splitter) partPath(folder string, index int) string {
+	folder = store.Join(s.dir, folder)
+	return store.Join(folder, fmt.Sprintf("%spart%04d%s", s.prefix, s.firstFree[folder]+index, s.encoding.extension()))
+}
+
+// inOrder writes numbered parts. A table without rows gives one, to keep its columns.
+func (s *splitter) inOrder(ctx context.Context, rows *stream.Cursor) error {
+	fill := func(w *Writer) error { return w.WriteAll(ctx, rows.First(s.how.Rows)) }
+	if s.how.Size > 0 {
+		sizer, err := newSizer(ctx, s, rows)
+		if err != nil {
+			return err
+		}
+		fill = func(w *Writer) error { return sizer.fill(ctx, w) }
+	}
+	for {
+		part, err := s.write(ctx, s.partPath("", len(s.parts)), rows.Schema(), fill)
+		if err != nil {
+			return err
+		}
+		s.parts = append(s.parts, part)
+		if _, _, err := rows.Peek(ctx); stream.IsEnd(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *splitter) write(ctx context.Context, path string, schema *arrow.Schema, fill func(*Writer) error) (Part, error) {
+	w, err := s.begin(ctx, path, schema)
+	if err != nil {
+		return Part{}, err
+	}
+	return s.end(ctx, w, fill)
+}
+
+// begin and end may be called concurrently.
+func (s *splitter) begin(ctx context.Context, path string, schema *arrow.Schema) (*Writer, error) {
+	if err := cmp.Or(s.config.RefuseAmong(ctx, path, s.plan.Table.Entries), s.set.MakeFolder(store.Dir(path))); err != nil {
+		return nil, err
+	}
+	o, err := s.config.output(ctx, path, s.encoding)
+	if errors.Is(err, store.ErrExists) {
+		// It may exist under another spelling, which --overwrite would not mend.
+		err = cmp.Or(s.checkDistinct([]Part{{Path: path}}), err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	own := metadata.OfPart(schema)
+	if metadata.LosesLabels(schema.Metadata(), own.Metadata()) {
+		s.config.Env.Note(core.Note{Message: metadata.LabelsLeftOut})
+	}
+	return o.createPart(ctx, own)
+}
+
+func (o Output) createPart(ctx context.Context, schema *arrow.Schema) (*Writer, error) {
+	w, err := o.create(ctx, schema)
+	w.isPart = true
+	return w, err
+}
+
+func (s *splitter) end(ctx context.Context, w *Writer, fill func(*Writer) error) (Part, error) {
+	defer w.Close()
+	if err := fill(w); err != nil {
+		return Part{}, err
+	}
+	return Part{Path: w.name, NumRows: w.rows}, w.handOver(ctx, &s.set)
+}

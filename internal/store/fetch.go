@@ -1,0 +1,193 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/pipeline"
+)
+
+const (
+	// A request is for no more than mostBlockBytes, and spans no gap wider than mostGapBytes.
+	mostBlockBytes = 8 << 20
+	mostGapBytes   = 64 << 10
+	mostRequests   = 8
+	// keptBlocks stay after they were read, since neighbouring reads overlap.
+	keptBlocks = 2
+)
+
+// fetcher reads ahead the ranges that were announced: joined, several at once, and
+// within a budget of bytes. What it has not fetched is read when it is asked for.
+type fetcher struct {
+	object core.Object
+	budget int64
+
+	mutex sync.Mutex
+	// blocks are in the order of their offsets, and waiting in the order of their use.
+	blocks, waiting, used []*block
+	held                  int64
+	requests              int
+}
+
+// block is what one request brings.
+type block struct {
+	core.Range
+	ctx context.Context
+	// unread are the announced parts of the block that no read has asked for yet.
+	unread []core.Range
+	// arrived is nil until the request is made, and is closed when content or err is set.
+	arrived chan struct{}
+	content []byte
+	err     error
+}
+
+func newFetcher(object core.Object, budget int64) *fetcher {
+	return &fetcher{object: object, budget: budget}
+}
+
+func (f *fetcher) want(ranges iter.Seq[core.Range]) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	blocks := f.join(ctx, ranges)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.waiting = append(f.waiting, blocks...)
+	f.blocks = append(f.blocks, blocks...)
+	slices.SortStableFunc(f.blocks, func(a, b *block) int { return cmp.Compare(a.Offset, b.Offset) })
+	f.startRequests()
+	return func() {
+		cancel()
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		f.drop(func(b *block) bool { return b.ctx == ctx })
+	}
+}
+
+// join makes blocks of ranges that follow one another closely, and cuts long ones.
+func (f *fetcher) join(ctx context.Context, ranges iter.Seq[core.Range]) (blocks []*block) {
+	largest := min(max(f.budget/mostRequests, mostGapBytes), mostBlockBytes)
+	var last *block
+	for wanted := range ranges {
+		end := min(wanted.End(), f.object.Size())
+		for at := max(0, wanted.Offset); at < end; at += largest {
+			part := core.Range{Offset: at, Size: min(largest, end-at)}
+			isNear := last != nil && at >= last.End() && at-last.End() <= mostGapBytes
+			if !isNear || part.End()-last.Offset > largest {
+				last = &block{Range: part, ctx: ctx}
+				blocks = append(blocks, last)
+			}
+			last.Size = part.End() - last.Offset
+			last.unread = append(last.unread, part)
+		}
+	}
+	return blocks
+}
+
+// startRequests and drop are called with the mutex held.
+func (f *fetcher) startRequests() {
+	for len(f.waiting) > 0 && f.requests < mostRequests && f.held+f.waiting[0].Size <= f.budget {
+		b := f.waiting[0]
+		f.waiting = f.waiting[1:]
+		f.held += b.Size
+		f.requests++
+		b.arrived = make(chan struct{})
+		go f.request(b)
+	}
+}
+
+func (f *fetcher) request(b *block) {
+	b.content = make([]byte, b.Size)
+	b.err = pipeline.Safely(func() error {
+		if n, err := f.object.ReadRange(b.ctx, b.content, b.Offset); n < len(b.content) {
+			return err
+		}
+		return nil
+	})
+	close(b.arrived)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.requests--
+	f.startRequests()
+}
+
+func (f *fetcher) drop(isDone func(*block) bool) {
+	for _, b := range f.blocks {
+		if isDone(b) && b.arrived != nil {
+			f.held -= b.Size
+		}
+	}
+	f.blocks = slices.DeleteFunc(f.blocks, isDone)
+	f.waiting = slices.DeleteFunc(f.waiting, isDone)
+	f.used = slices.DeleteFunc(f.used, isDone)
+	f.startRequests()
+}
+
+// read takes what it can from blocks, and asks the object for the rest.
+func (f *fetcher) read(ctx context.Context, dst []byte, offset int64) (n int, _ error) {
+	for _, b := range f.claim(core.Range{Offset: offset, Size: int64(len(dst))}) {
+		at := offset + int64(n)
+		if at < b.Offset || at >= b.End() {
+			continue
+		}
+		select {
+		case <-b.arrived:
+		case <-ctx.Done():
+			return n, ctx.Err()
+		}
+		if b.err == nil {
+			n += copy(dst[n:], b.content[at-b.Offset:])
+		}
+	}
+	if n == len(dst) {
+		return n, nil
+	}
+	rest, err := f.object.ReadRange(ctx, dst[n:], offset+int64(n))
+	return n + rest, err
+}
+
+// claim marks a range as read, and returns the requested blocks that hold some of it.
+func (f *fetcher) claim(wanted core.Range) (found []*block) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	first, _ := slices.BinarySearchFunc(f.blocks, wanted.Offset-mostBlockBytes, func(b *block, offset int64) int {
+		return cmp.Compare(b.Offset, offset)
+	})
+	var done []*block
+	for _, b := range f.blocks[first:] {
+		if b.Offset >= wanted.End() {
+			break
+		}
+		wasUsed := len(b.unread) == 0
+		b.unread = without(b.unread, wanted)
+		if b.arrived != nil && b.End() > wanted.Offset {
+			found = append(found, b)
+		}
+		switch {
+		case wasUsed || len(b.unread) > 0:
+		case b.arrived == nil:
+			done = append(done, b)
+		default:
+			f.used = append(f.used, b)
+		}
+	}
+	done = append(done, f.used[:max(0, len(f.used)-keptBlocks)]...)
+	if len(done) > 0 {
+		f.drop(func(b *block) bool { return slices.Contains(done, b) })
+	}
+	return found
+}
+
+func without(ranges []core.Range, cut core.Range) (left []core.Range) {
+	for _, r := range ranges {
+		if r.Offset < cut.Offset {
+			left = append(left, core.Range{Offset: r.Offset, Size: min(r.End(), cut.Offset) - r.Offset})
+		}
+		if from := max(r.Offset, cut.End()); from < r.End() {
+			left = append(left, core.Range{Offset: from, Size: r.End() - from})
+		}
+	}
+	return left
+}

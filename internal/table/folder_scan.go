@@ -1,0 +1,147 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/stream"
+)
+
+// Scan implements [core.File]. It never guesses. Scan.RowGroups refers to the
+// last call of RowGroups.
+func (f *folder) Scan(ctx context.Context, scan core.Scan) (_ core.Reader, err error) {
+	if scan.Limit > 0 && f.format.Infers && f.schema == nil {
+		if f, err = f.head(ctx, scan); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.survey(ctx); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(f.parts, func(p *part) bool { return p.format.Syntax != f.format.Syntax }) {
+		scan = scan.Unspelled()
+	}
+	schema, _, err := core.Project(f.schema, scan.Columns)
+	if err != nil {
+		return nil, err
+	}
+	scans := f.partScans(scan, schema)
+	if scan.SpellFor != nil {
+		if schema, err = f.asScanned(ctx, schema, scan); err != nil {
+			return nil, err
+		}
+	}
+	return f.newReader(ctx, schema, scans, scan.Limit), nil
+}
+
+// head is the table of just those files that hold the first rows, and takes its types from
+// no more of each. A union has every file, for any may add a column.
+func (f *folder) head(ctx context.Context, scan core.Scan) (*folder, error) {
+	head := *f
+	head.parts, head.skipped = nil, nil
+	head.constants = slices.Clone(f.constants)
+	head.limit = scan.Limit
+	left := scan.Limit
+	for _, p := range f.parts {
+		if left <= 0 && !f.config.Union {
+			break
+		}
+		head.parts = append(head.parts, new(*p))
+		err := f.visit(ctx, p, func(member *File) error {
+			r, err := member.Scan(ctx, core.Scan{Limit: max(left, 1)})
+			if err != nil {
+				return err
+			}
+			rows, err := stream.Count(ctx, stream.Limit(r, left))
+			left -= rows
+			return errors.Join(err, r.Close())
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := head.survey(ctx); err != nil {
+		return nil, err
+	}
+	if _, _, err := core.Project(head.schema, scan.Unspelled().Columns); err != nil {
+		return f, nil //nolint:nilerr // the column may yet turn up
+	}
+	return &head, nil
+}
+
+type partScan struct {
+	*part
+	core.Scan
+}
+
+func (f *folder) partScans(scan core.Scan, wanted *arrow.Schema) (scans []partScan) {
+	groups, firstGroup := scan.RowGroups, 0
+	for _, p := range f.parts {
+		own := f.partScan(p, scan, wanted)
+		if scan.RowGroups != nil {
+			for ; len(groups) > 0 && groups[0] < firstGroup+p.rowGroups; groups = groups[1:] {
+				own.RowGroups = append(own.RowGroups, groups[0]-firstGroup)
+			}
+			firstGroup += p.rowGroups
+		}
+		// Objects with no keys are rows all the same.
+		hasRows := p.schema.NumFields() > 0 || p.format.Sparse
+		if hasRows && (scan.RowGroups == nil || own.RowGroups != nil) {
+			scans = append(scans, partScan{p, own})
+		}
+	}
+	return scans
+}
+
+func (f *folder) partScan(p *part, scan core.Scan, wanted *arrow.Schema) core.Scan {
+	own := core.Scan{Columns: p.stored(wanted), Limit: scan.Limit, Evidence: p.evidence, SpellFor: scan.SpellFor}
+	if len(own.Columns) == 0 && p.schema.NumFields() > 0 {
+		own.Columns = []string{p.schema.Field(0).Name} // for the number of rows
+	}
+	own.Typed = slices.DeleteFunc(slices.Clone(scan.Typed), func(name string) bool { return !p.schema.HasField(name) })
+	for _, predicate := range scan.Where {
+		// A literal may mean something else in the file's own, narrower type.
+		stored, found := p.schema.FieldsByName(predicate.Column)
+		joint, _ := f.schema.FieldsByName(predicate.Column)
+		if found && arrow.TypeEqual(stored[0].Type, joint[0].Type) {
+			own.Where = append(own.Where, predicate)
+		}
+	}
+	return own
+}
+
+// asScanned takes from the parts' own readers what only they know: which columns
+// are spelled, and the dialect.
+func (f *folder) asScanned(ctx context.Context, schema *arrow.Schema, scan core.Scan) (*arrow.Schema, error) {
+	fields, metadata := schema.Fields(), schema.Metadata()
+	seen := map[string]bool{}
+	for i, p := range f.parts {
+		if !slices.ContainsFunc(p.stored(schema), func(name string) bool { return !seen[name] }) {
+			continue
+		}
+		err := f.visit(ctx, p, func(member *File) error {
+			r, err := member.Scan(ctx, f.partScan(p, scan, schema))
+			if err != nil {
+				return err
+			}
+			if i == 0 {
+				metadata = r.Schema().Metadata()
+			}
+			for _, field := range r.Schema().Fields() {
+				seen[field.Name] = true
+				if wanted := schema.FieldIndices(field.Name); wanted != nil && core.IsSpelled(field) {
+					fields[wanted[0]] = field
+				}
+			}
+			return r.Close()
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return scan.WithTyped(arrow.NewSchema(fields, &metadata), f.schema)
+}

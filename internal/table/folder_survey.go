@@ -1,0 +1,196 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/metadata"
+	"github.com/rugo/rugo/internal/text/infer"
+	"github.com/rugo/rugo/internal/text/notes"
+)
+
+// survey settles the table's schema, and refuses files that do not fit it.
+func (f *folder) survey(ctx context.Context) error {
+	if f.schema != nil {
+		return nil
+	}
+	if err := f.visitAgreed(ctx, func(p *part, member *File) error {
+		if err := f.learn(ctx, p, member); err != nil || !f.config.Union {
+			return err
+		}
+		return p.findEmpty(ctx, member)
+	}); err != nil {
+		return err
+	}
+	var typed, inferred []*part
+	for _, p := range f.parts {
+		if p.evidence != nil {
+			inferred = append(inferred, p)
+		} else {
+			typed = append(typed, p)
+		}
+	}
+	if len(inferred) == 0 {
+		if err := f.checkStated(); err != nil {
+			return err
+		}
+	} else {
+		inferTogether(slices.Concat(inferred, f.skippedEvidence(ctx)))
+		f.noteBorrowedNotation(inferred)
+	}
+	if len(typed) > 0 && len(inferred) > 0 {
+		if err := f.adoptTypes(ctx, inferred, typed[0]); err != nil {
+			return err
+		}
+	}
+	joint := newJoint(f.config, f.parts)
+	if stated := f.config.Stated.Schema; stated != nil && len(typed) == 0 {
+		joint.expect(slices.DeleteFunc(stated.Fields(), func(field arrow.Field) bool { return f.isFromPath(field.Name) }))
+	}
+	for _, p := range f.parts {
+		if err := joint.add(p); err != nil {
+			return err
+		}
+	}
+	return f.finish(joint)
+}
+
+func (f *folder) learn(ctx context.Context, p *part, member *File) error {
+	p.format = member.Describe()
+	evidence, err := member.headEvidence(ctx, f.limit)
+	if errors.Is(err, errors.ErrUnsupported) {
+		p.schema, err = member.Schema(ctx)
+	} else if err == nil {
+		p.evidence, p.schema = evidence, evidence.Schema()
+	}
+	return err
+}
+
+func (p *part) findEmpty(ctx context.Context, member *File) error {
+	groups, err := member.RowGroups(ctx, nil)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	emptyGroups := map[string]int{}
+	for _, group := range groups {
+		for _, chunk := range group.Chunks {
+			if chunk.Leaf == "" && chunk.NullCount == group.NumRows {
+				emptyGroups[chunk.Column]++
+			}
+		}
+	}
+	p.empty = map[string]bool{}
+	for _, name := range core.ColumnNames(p.schema) {
+		if emptyGroups[name] == len(groups) {
+			p.empty[name] = true
+		}
+	}
+	return err
+}
+
+// skippedEvidence surveys the text files that Where rules out, so that a condition
+// cannot change a type. One that cannot be read has no rows to matter, and no say.
+func (f *folder) skippedEvidence(ctx context.Context) []*part {
+	_ = f.drivers.Each(ctx, len(f.skipped), func(i int) error {
+		_ = f.visit(ctx, f.skipped[i], func(member *File) error { return f.learn(ctx, f.skipped[i], member) })
+		return nil
+	})
+	return slices.DeleteFunc(slices.Clone(f.skipped), func(p *part) bool { return p.evidence == nil })
+}
+
+// checkStated is for files that all record their types. Only their folders can take stated ones.
+func (f *folder) checkStated() error {
+	stated := f.config.Stated
+	ignored := (stated.Schema != nil || stated.AllStrings) && len(f.constants) == 0
+	for name := range stated.Columns {
+		ignored = ignored || !f.isFromPath(name)
+	}
+	if ignored && !f.format.Infers {
+		return hasOwnTypes(f.format)
+	}
+	return nil
+}
+
+// hasOwnTypes refuses stated types for a format that records its own.
+func hasOwnTypes(format core.Descriptor) error {
+	return core.Unsupported("%s files have types of their own; %s, %s and %s are for text",
+		format.Name, core.Flag("type"), core.Flag("schema"), core.Flag("all-strings"))
+}
+
+func inferTogether(parts []*part) {
+	all := make([]core.Evidence, len(parts))
+	for i, p := range parts {
+		all[i] = p.evidence
+	}
+	for i, evidence := range infer.Together(all) {
+		parts[i].evidence, parts[i].schema = evidence, evidence.Schema()
+	}
+}
+
+// noteBorrowedNotation gives one note for each kind of guess that rests on other files.
+func (f *folder) noteBorrowedNotation(parts []*part) {
+	var all []core.Note
+	for _, p := range parts {
+		if borrower, ok := p.evidence.(infer.Borrower); ok {
+			all = append(all, borrower.Borrowings(p.Path)...)
+		}
+	}
+	for _, note := range notes.Fold(all, func(note core.Note) string { return note.Message }) {
+		f.config.Env.Note(note)
+	}
+}
+
+// adoptTypes reads text files with the types of a file that records its own,
+// since text cannot say whether 7 is an int32.
+func (f *folder) adoptTypes(ctx context.Context, parts []*part, recorded *part) error {
+	err := f.visitAll(ctx, parts, func(i int, member *File) error {
+		p := parts[i]
+		types := map[string]arrow.DataType{}
+		for _, field := range p.schema.Fields() {
+			types[field.Name] = field.Type
+			others, found := recorded.schema.FieldsByName(field.Name)
+			if !found || recorded.empty[field.Name] {
+				continue
+			}
+			if _, widens := lower.Widen(others[0].Type, field.Type); widens && f.config.Union {
+				continue
+			}
+			if may, err := MayAdopt(ctx, member, field, others[0].Type); err != nil {
+				return err
+			} else if may {
+				types[field.Name] = others[0].Type
+			}
+		}
+		p.types = types
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return f.visitAll(ctx, parts, func(i int, member *File) error { return f.learn(ctx, parts[i], member) })
+}
+
+// finish adds the constants. A folder's key that the files hold too is theirs.
+func (f *folder) finish(joint *joint) error {
+	if _, taken := joint.byName[f.config.FilenameColumn]; taken && f.config.FilenameColumn != "" {
+		err := fmt.Errorf("the table already has a column %q", f.config.FilenameColumn)
+		return &core.OptionError{Name: "filename-column", Err: err}
+	}
+	f.constants = slices.DeleteFunc(f.constants, func(c constant) bool { return joint.byName[c.name] != nil })
+	stored := joint.finish()
+	fields := stored.Fields()
+	for _, c := range f.constants {
+		fields = append(fields, c.field())
+	}
+	if len(fields) > core.MaxColumns {
+		return fmt.Errorf("the files have more than %d columns between them, which is %w", core.MaxColumns, core.ErrLimit)
+	}
+	f.schema = metadata.Follow(stored, fields)
+	return nil
+}

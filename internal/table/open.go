@@ -1,0 +1,128 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+)
+
+// open makes one file of the entries. A lone file that needs nothing added is read as it is.
+func (t *Table) open(ctx context.Context, stated core.StatedTypes) (Member, error) {
+	only := t.Entries[0]
+	if len(t.Entries) > 1 || only.Partition() != nil || t.Config.FilenameColumn != "" {
+		return t.openFolder(ctx, stated)
+	}
+	f, err := t.openEntry(ctx, only, stated, nil)
+	if err != nil {
+		return nil, err
+	}
+	given := t.Config.Stated
+	statesTypes := given.Schema != nil || len(given.Columns) > 0 || given.AllStrings
+	if statesTypes && !f.format.Infers {
+		return nil, errors.Join(core.InFile(f.name, hasOwnTypes(f.format)), f.Close())
+	}
+	if !needsConforming(ctx, f, stated.Schema) {
+		return f, nil
+	}
+	if err := f.Close(); err != nil {
+		return nil, err
+	}
+	return t.openFolder(ctx, stated)
+}
+
+// needsConforming reports whether a file lacks columns of a stated schema, or has them
+// in another order. An error is left for the reading proper to meet.
+func needsConforming(ctx context.Context, f *File, stated *arrow.Schema) bool {
+	if stated == nil {
+		return false
+	}
+	own, err := headSchema(ctx, f)
+	if err != nil {
+		return false
+	}
+	names := core.ColumnNames(own)
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+		return false // They were matched by position.
+	}
+	return !slices.Equal(names[:min(len(names), stated.NumFields())], core.ColumnNames(stated))
+}
+
+func withTypes(stated core.StatedTypes, types map[string]arrow.DataType) core.StatedTypes {
+	all := map[string]arrow.DataType{}
+	maps.Copy(all, types)
+	maps.Copy(all, stated.Columns)
+	stated.Columns = all
+	return stated
+}
+
+// withoutFolders drops the types of the columns that the entry's path supplies.
+func withoutFolders(stated core.StatedTypes, entry Entry) core.StatedTypes {
+	for _, pair := range entry.Partition() {
+		delete(stated.Columns, pair.Key)
+		if stated.Schema != nil {
+			fields := slices.DeleteFunc(stated.Schema.Fields(), func(f arrow.Field) bool { return f.Name == pair.Key })
+			stated.Schema = arrow.NewSchema(fields, nil)
+		}
+	}
+	return stated
+}
+
+func (t *Table) openEntry(ctx context.Context, entry Entry, stated core.StatedTypes, adopted core.Options) (*File, error) {
+	opened, closer, err := t.Input(ctx, entry)
+	if err != nil {
+		return nil, err
+	}
+	format := opened.Format.Describe()
+	config := core.OpenConfig{Env: t.Config.Env, Reject: t.Config.Reject}
+	if format.Infers {
+		config.Stated = stated
+	}
+	if config.Options, err = t.Config.Options(format); err != nil {
+		return nil, errors.Join(err, closer.Close())
+	}
+	maps.Copy(config.Options, adopted)
+	f, err := opened.Open(ctx, config)
+	if err != nil {
+		return nil, errors.Join(err, closer.Close())
+	}
+	f.closer = closer
+	return f, nil
+}
+
+// Input opens the bytes of one entry. The caller closes closer in place of the input.
+func (t *Table) Input(ctx context.Context, entry Entry) (opened *Input, closer io.Closer, err error) {
+	if entry.Path != Dash && entry.Size != core.Unknown {
+		opened, err = t.Config.Path(ctx, entry.Path)
+		return opened, opened, err
+	}
+	t.streams.mutex.Lock()
+	defer t.streams.mutex.Unlock()
+	if t.streams.byPath[entry.Path] == nil {
+		if opened, err = t.openOnce(ctx, entry); err != nil {
+			return nil, nil, err
+		}
+		t.streams.byPath[entry.Path] = opened
+	}
+	return t.streams.byPath[entry.Path], io.NopCloser(nil), nil
+}
+
+func (t *Table) openOnce(ctx context.Context, entry Entry) (*Input, error) {
+	if entry.source != nil {
+		return t.Config.Source(ctx, entry.source)
+	}
+	stored, err := t.Config.bytesOf(ctx, entry)
+	if err != nil {
+		return nil, err
+	}
+	in := newInput(stored)
+	if t.Config.Suffices != nil && len(t.Entries) == 1 {
+		in.Source = t.sufficientStart(ctx, stored)
+	}
+	return t.Config.recognise(ctx, in)
+}

@@ -1,0 +1,120 @@
+package infer
+
+import (
+	"math/bits"
+
+	"github.com/rugo/rugo/internal/text"
+)
+
+// numeral is where a number's digits lie. Those of the whole part are known to be
+// digits, and leave out a lone zero.
+type numeral struct {
+	start, whole, scale uint32
+	negative            bool
+}
+
+// longNumber converts one cell, if it is usual.
+func (u *usual) longNumber(cells *Cells, row int, out *numberSink) bool {
+	var n numeral
+	if span := cells.Spans[row]; span.Start == span.End {
+		u.sawEmpty = true
+	} else if !u.split(&n, cells.Text, span) {
+		return false
+	}
+	if out.floats != nil || n.whole+n.scale > floatDigits && !u.any(beyondFloat) {
+		value, fits := n.float(cells.Text, cells.At(row))
+		if !fits {
+			return false
+		}
+		if out.floats != nil {
+			out.floats[row] = value
+		}
+		if out.decimals == nil {
+			return true
+		}
+	}
+	if out.decimals == nil {
+		_, ok := n.decimal(cells.Text, n.scale)
+		return ok
+	}
+	if int32(n.scale) > out.scale || int32(n.whole) > out.precision-out.scale {
+		return false
+	}
+	var ok bool
+	out.decimals[row], ok = n.decimal(cells.Text, uint32(out.scale))
+	return ok
+}
+
+// split reports whether a cell has the shape and size of a usual number.
+func (u *usual) split(n *numeral, bytes []byte, span Span) bool {
+	n.negative = bytes[span.Start] == '-'
+	n.start = span.Start + bit(n.negative)
+	length := span.End - n.start
+	for run := uint32(8); run == 8 && n.whole < length; n.whole += run {
+		run = uint32(bits.TrailingZeros64(nonDigits(load(bytes, n.start+n.whole)^zeros))) >> 3
+	}
+	if n.whole = min(n.whole, length); n.whole == 0 || !u.any(isNumber) {
+		return false
+	}
+	if n.whole < length {
+		n.scale = length - n.whole - 1
+		if n.scale-1 >= uint32(u.scale) || bytes[n.start+n.whole] != u.mark {
+			return false
+		}
+	} else if length >= uint32(wordDigits) && !u.any(beyondInt) {
+		return false
+	}
+	if bytes[n.start] == '0' {
+		n.start, n.whole = n.start+1, n.whole-1
+		return n.whole == 0
+	}
+	return n.whole <= uint32(u.digits)
+}
+
+// float reports false for a number that does not fit, or has too many digits to tell quickly.
+func (n *numeral) float(bytes, cell []byte) (float64, bool) {
+	if n.whole+n.scale > uint32(wordDigits) {
+		return 0, false
+	}
+	number := text.Number{Scale: int32(n.scale), Form: text.Form(bit(n.negative)) * text.Negative}
+	if n.whole > 0 {
+		number.Mantissa, _ = digitRun(bytes, n.start, n.whole)
+	}
+	if n.scale > 0 {
+		part, ok := digitRun(bytes, n.start+n.whole+1, n.scale)
+		if !ok {
+			return 0, false
+		}
+		number.Mantissa = number.Mantissa*tens[n.scale] + part
+	}
+	guess := bits.Len64(number.Mantissa) * 1233 >> 12 // about log10(2)
+	number.Digits = int32(guess) + int32(bit(number.Mantissa >= tens[guess]))
+	return number.Float64(cell)
+}
+
+// decimal returns the number times a power of ten, low word first, and false if
+// its fraction is not all digits. The caller sees that it fits.
+func (n *numeral) decimal(bytes []byte, scale uint32) (value [2]uint64, ok bool) {
+	ok = true
+	push := func(count uint32, digits uint64) {
+		high, low := bits.Mul64(value[0], tens[count])
+		low, carry := bits.Add64(low, digits, 0)
+		value = [2]uint64{low, value[1]*tens[count] + high + carry}
+	}
+	for _, run := range [2]Span{{n.start, n.start + n.whole}, {n.start + n.whole + 1, n.start + n.whole + 1 + n.scale}} {
+		for count := uint32(0); run.Start < run.End; run.Start += count {
+			count = min(run.End-run.Start, 16)
+			digits, allDigits := digitRun(bytes, run.Start, count)
+			ok = ok && allDigits
+			push(count, digits)
+		}
+	}
+	for left := scale - n.scale; left > 0; left -= min(left, 16) {
+		push(min(left, 16), 0)
+	}
+	if n.negative {
+		low, borrow := bits.Sub64(0, value[0], 0)
+		value = [2]uint64{low, -value[1] - borrow}
+	}
+	return value, ok
+}

@@ -1,0 +1,65 @@
+package cells
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/text/infer"
+)
+
+// Scan implements [core.File].
+func (t *Table) Scan(ctx context.Context, scan core.Scan) (_ core.Reader, err error) {
+	evidence, planned := infer.Planned(scan.Evidence)
+	if !planned {
+		if evidence, err = t.restated(scan.Evidence).settle(ctx, scan.Limit); err != nil {
+			return nil, err
+		}
+	}
+	schema, picks, err := core.Project(evidence.Schema(), scan.Columns)
+	if err != nil {
+		return nil, err
+	}
+	pass, err := t.source.Begin(ctx, picks, scan.Limit)
+	if err != nil {
+		return nil, err
+	}
+	t.note(evidence.Notes(t.name, picks))
+	// Past a limit, rows may not fit types that were taken from the first.
+	convert := jobsOf(pass, scan.Limit, nil, func(chunk *Chunk) (arrow.RecordBatch, error) {
+		return t.convert(chunk, schema, evidence.Plans, picks)
+	})
+	return stream.Fed(schema, stream.NewFeed(t.env.Pool, convert, arrow.RecordBatch.Release), pass), nil
+}
+
+// restated is the table with the types of some evidence, if there is any, as stated ones.
+func (t *Table) restated(evidence core.Evidence) *Table {
+	if evidence == nil {
+		return t
+	}
+	restated := *t
+	restated.stated = core.StatedTypes{Schema: evidence.Schema()}
+	restated.whole = nil
+	return &restated
+}
+
+func (t *Table) convert(chunk *Chunk, schema *arrow.Schema, plans []infer.Plan, picks []int) (arrow.RecordBatch, error) {
+	built := make([]arrow.Array, len(picks))
+	for i, pick := range picks {
+		if typed := chunk.column(pick).typed; typed != nil {
+			typed.Retain()
+			built[i] = typed
+			continue
+		}
+		data, err := infer.Convert(t.env.Allocator, &plans[pick], &t.rules, chunk.cells(pick))
+		if err != nil {
+			column.ReleaseAll(built)
+			return nil, core.InFile(t.name, err)
+		}
+		built[i] = column.NewArray(data)
+	}
+	return column.NewBatch(schema, built, chunk.Rows), nil
+}
