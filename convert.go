@@ -57,6 +57,7 @@ func (j *job) convert(ctx context.Context, sources []string, dest string, how si
 	if err != nil {
 		return Conversion{}, err
 	}
+	j.isAwaited = output.IsStream
 	return j.save(ctx, table.NameOf(sources), entries, output, how)
 }
 

@@ -20,6 +20,8 @@ type job struct {
 	env core.Env
 	// progress, if set, counts for all of the job's tables together.
 	progress *table.Progress
+	// isAwaited says that rows are shown or passed on as they come.
+	isAwaited bool
 
 	// mutex guards what follows, and keeps the caller's callbacks apart.
 	mutex sync.Mutex
@@ -31,7 +33,7 @@ type job struct {
 }
 
 func newJob(options Options) *job {
-	j := &job{Options: options, rejected: map[string]int64{}, readerTook: map[string]bool{}, writerTook: map[string]bool{}}
+	j := &job{Options: options, isAwaited: options.Spelled, rejected: map[string]int64{}, readerTook: map[string]bool{}, writerTook: map[string]bool{}}
 	if j.Formats == nil {
 		j.Formats = Builtins()
 	}
@@ -83,6 +85,7 @@ func (j *job) tableConfig(ctx context.Context, entries []table.Entry) (table.Con
 	return table.Config{
 		Opener:  table.Opener{Env: j.env, Stores: j.Stores, Formats: j.Formats, Format: from, Progress: progress},
 		Options: j.readOptions, Stated: j.Stated, Reject: j.Reject, Union: j.Union, FilenameColumn: j.FilenameColumn,
+		Awaited: j.isAwaited,
 	}, err
 }
 

@@ -2,11 +2,14 @@ package rugo_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core/formattest"
@@ -87,6 +90,40 @@ func TestEveryTypeSurvivesPartitioningAndIsSummarised(t *testing.T) {
 	for i, summary := range summaries {
 		if summary.NullCount != nulls[i] || summary.DistinctCount > 80-nulls[i] {
 			t.Errorf("%s: %d nulls and %d distinct values, but rows have %d nulls", summary.Field.Type, summary.NullCount, summary.DistinctCount, nulls[i])
+		}
+	}
+}
+
+func TestAPartHoldsOnlyTheDictionaryEntriesThatItUses(t *testing.T) {
+	const rows = 20_000
+	builder := array.NewRecordBuilder(memory.NewGoAllocator(), arrow.NewSchema([]arrow.Field{
+		{Name: "word", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}},
+		{Name: "words", Type: arrow.ListOf(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String})},
+		{Name: "key", Type: arrow.PrimitiveTypes.Int64, Nullable: true},
+	}, nil))
+	for row := range rows {
+		check(builder.Field(0).(*array.BinaryDictionaryBuilder).AppendString(fmt.Sprintf("a rather long word, number %d", row)))
+		list := builder.Field(1).(*array.ListBuilder)
+		list.Append(true)
+		check(list.ValueBuilder().(*array.BinaryDictionaryBuilder).AppendString(fmt.Sprint(noise(row, 0))))
+		builder.Field(2).(*array.Int64Builder).Append(int64(row / 500))
+	}
+	want := formattest.Table{Schema: builder.Schema(), Batches: []arrow.RecordBatch{builder.NewRecordBatch()}}
+	source := save(t, filepath.Join(t.TempDir(), "in.arrow"), want, rugo.Options{})
+	for _, how := range []rugo.Splitting{{Rows: 500}, {Size: 40_000}, {By: []string{"key"}}} {
+		how.Dir = t.TempDir()
+		var total int64
+		for _, part := range must(rugo.Split(t.Context(), source, how, checked(t, rugo.Options{Verify: true}))) {
+			size := must(os.Stat(part.Path)).Size()
+			if total += size; size > 44_000 {
+				t.Errorf("%+v: a part of %d rows has %d bytes", how, part.NumRows, size)
+			}
+		}
+		if whole := must(os.Stat(source)).Size(); total > whole*5/4 {
+			t.Errorf("%+v: %d bytes became %d", how, whole, total)
+		}
+		if err := formattest.Compare(load(t, how.Dir, rugo.Options{}), want); err != nil {
+			t.Errorf("%+v: %v", how, err)
 		}
 	}
 }

@@ -229,3 +229,27 @@ func TestAConvertedFileIsIdenticalToItsSource(t *testing.T) {
 		}
 	}
 }
+
+func TestACrowdedKeyGivesTheSameDiffInLittleMemory(t *testing.T) {
+	side := func(rows, changed int) string {
+		return save(t, filepath.Join(t.TempDir(), "in.arrow"), numbered(rows, []string{"key", "value"}, func(row, column int) int64 {
+			if row%changed == changed-1 {
+				return int64(column * (1000 + changed))
+			}
+			return int64(row % []int{3, 500}[column])
+		}), rugo.Options{})
+	}
+	diff := func(a, b string, memory int64) rugo.RowDiff {
+		left, right, err := rugo.OpenPair(t.Context(), a, b, rugo.Options{Memory: memory})
+		check(err)
+		defer left.Close()
+		defer right.Close()
+		return must(rugo.DiffRows(t.Context(), left, right, []string{"key"}, 5))
+	}
+	base := side(30_000, 1<<20)
+	for _, other := range []string{side(30_000, 7), side(30_100, 1<<20), side(29_000, 9000), side(30_010, 30_000)} {
+		if got, want := diff(base, other, 64<<10), diff(base, other, 0); !reflect.DeepEqual(got, want) || want.Identical() {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+	}
+}

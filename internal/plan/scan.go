@@ -3,9 +3,7 @@ package plan
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,14 +13,6 @@ import (
 
 // Read starts reading. Text has its types settled first, since a batch cannot be taken back.
 func (p Plan) Read(ctx context.Context) (core.Reader, error) {
-	const patience = 3 * time.Second
-	if p.Table.AwaitsEnd() && p.limit() == 0 {
-		waiting := time.AfterFunc(patience, func() {
-			p.Table.Config.Env.Note(core.Note{Message: fmt.Sprintf(
-				"waiting for the end of the stream, as any row may change a type; with %s, rows are passed on as they come", core.Flag("schema"))})
-		})
-		defer waiting.Stop()
-	}
 	return p.read(ctx, Need{Typed: p.keys}, false)
 }
 

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sort"
@@ -21,6 +22,8 @@ type sizer struct {
 	ratio float64
 	// A file ends with a footer of a fixed part and a part for each step.
 	footer, footerPerStep float64
+	// lateRatio is as ratio, for what is held back until the end, such as an Arrow file's dictionaries.
+	lateRatio float64
 }
 
 const (
@@ -46,7 +49,28 @@ func newSizer(ctx context.Context, s *splitter, rows *stream.Cursor) (*sizer, er
 	body, footer, err := s.trial(ctx, rows.Schema(), batch)
 	z.footer, z.footerPerStep = bare, max(0, footer-bare)
 	z.ratio = max(1, body-head) / float64(max(1, column.BatchSize(batch)))
+	if err == nil && z.footerPerStep > sizeTolerance*z.target {
+		err = z.learnLateBytes(ctx, s, batch)
+	}
+	// Where an empty part is too large already, a row in each would only make more of them.
+	if fixed := z.footer + z.footerPerStep; fixed >= z.target {
+		z.target += fixed
+	}
 	return z, err
+}
+
+// learnLateBytes tells how much of a large footer grows with the rows, if that is most of it.
+func (z *sizer) learnLateBytes(ctx context.Context, s *splitter, batch arrow.RecordBatch) error {
+	one, some := stream.Slice(batch, 0, 1), stream.Slice(batch, 0, max(1, rowsWithin(batch, 0, z.target)))
+	defer one.Release()
+	defer some.Release()
+	_, least, oneErr := s.trial(ctx, z.rows.Schema(), one)
+	_, more, someErr := s.trial(ctx, z.rows.Schema(), some)
+	if z.footer+z.footerPerStep > 2*least {
+		z.footerPerStep = max(0, least-z.footer)
+		z.lateRatio = max(0, more-least) / float64(max(1, column.BatchSize(some)))
+	}
+	return cmp.Or(oneErr, someErr)
 }
 
 // trial returns the bytes written up to the end of the batch, and those after it.
@@ -70,16 +94,17 @@ func (z *sizer) fill(ctx context.Context, w *Writer) error {
 	if err := w.Flush(ctx); err != nil {
 		return err
 	}
+	late := 0.0
 	for steps := 1.0; ; steps++ {
 		before := float64(w.counter.written.Load())
-		room := z.target - before - z.footer - steps*z.footerPerStep
+		room := z.target - before - late - z.footer - steps*z.footerPerStep
 		if steps > 1 && room < sizeTolerance*z.target {
 			return nil
 		}
 		if room > z.target/4 {
 			room *= 0.6 // a wrong ratio then leaves room to make up for it
 		}
-		taken, err := z.step(ctx, w, room/z.ratio)
+		taken, err := z.step(ctx, w, room/(z.ratio+z.lateRatio))
 		if err != nil || taken == 0 {
 			return err
 		}
@@ -87,6 +112,7 @@ func (z *sizer) fill(ctx context.Context, w *Writer) error {
 			return err
 		}
 		z.ratio = max(1, float64(w.counter.written.Load())-before) / taken
+		late += taken * z.lateRatio
 	}
 }
 

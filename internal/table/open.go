@@ -123,6 +123,8 @@ func (t *Table) openOnce(ctx context.Context, entry Entry) (*Input, error) {
 	in := newInput(stored)
 	if t.Config.Suffices != nil && len(t.Entries) == 1 {
 		in.Source = t.sufficientStart(ctx, stored)
+	} else if t.Config.Awaited && t.Config.Stated.Schema == nil {
+		go t.explainWait(ctx, stored)
 	}
 	return t.Config.recognise(ctx, in)
 }

@@ -3,6 +3,8 @@ package table
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/rugo/rugo/core"
@@ -65,4 +67,21 @@ func (t *Table) suffices(ctx context.Context, start core.Source, endsInLine bool
 		spare = 1 // The last row may be cut short.
 	}
 	return config.Suffices(ctx, trial, spare)
+}
+
+// explainWait gives a note if a stream of text has not ended after a few seconds.
+func (t *Table) explainWait(ctx context.Context, stream *store.Source) {
+	const patience = 3 * time.Second
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := stream.Arrived(waiting, math.MaxInt64); err != nil || ctx.Err() != nil {
+		return
+	}
+	_, _ = stream.Arrived(ctx, 1) // If nothing comes, the read below fails.
+	size, ended := stream.Arrived(waiting, 512)
+	head := make([]byte, max(size, 1))
+	if ended == nil && core.ReadFull(stream, head, 0) == nil && bytes.IndexByte(head, 0) < 0 {
+		t.Config.Env.Note(core.Note{Path: stream.Name(), Message: fmt.Sprintf("waiting for its end, as any row may change a type; "+
+			"with %s, rows are passed on as they come, about a megabyte at a time", core.Flag("schema"))})
+	}
 }

@@ -31,6 +31,8 @@ type Config struct {
 	// Suffices, if set, reports whether a table has all the rows that will be wanted, and
 	// so many to spare. A stream is then opened as soon as enough of it has come.
 	Suffices func(ctx context.Context, start *Table, spare int64) bool
+	// Awaited says that someone waits for the first rows, and should hear why they are slow to come.
+	Awaited bool
 }
 
 // Member is an open file, or several as one.
@@ -130,12 +132,6 @@ func (t *Table) IsFromPath(name string) bool {
 func (t *Table) Guesses() bool {
 	_, several := t.Member.(*folder)
 	return !several && t.Describe().Infers
-}
-
-// AwaitsEnd reports whether the types are known only when a stream has ended.
-func (t *Table) AwaitsEnd() bool {
-	stated := t.Config.Stated
-	return t.Describe().Infers && stated.Schema == nil && !stated.AllStrings && t.Entries[0].Size == core.Unknown
 }
 
 // AreAlike reports whether the table is several files that have the format and, just as

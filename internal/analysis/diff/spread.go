@@ -2,8 +2,8 @@ package diff
 
 import (
 	"io"
+	"iter"
 	"slices"
-	"sync"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
@@ -30,11 +30,10 @@ type spread struct {
 	hash  func(*record) uint64
 	limit int
 
-	mutex    sync.Mutex
-	held     [buckets][]record
-	count    int
-	file     spill.File
-	segments [buckets][]spill.Segment
+	held         [buckets][]record
+	count, total int
+	file         spill.File
+	segments     [buckets][]spill.Segment
 }
 
 func newSpread(env core.Env, hash func(*record) uint64) *spread {
@@ -43,15 +42,13 @@ func newSpread(env core.Env, hash func(*record) uint64) *spread {
 	return &spread{hash: hash, limit: int(bytes / recordBytes), file: spill.File{Dir: env.TempDir}}
 }
 
-// add may be called concurrently.
 func (s *spread) add(records []record) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	for i := range records {
 		bucket := s.hash(&records[i]) >> (64 - bucketBits)
 		s.held[bucket] = append(s.held[bucket], records[i])
 	}
 	s.count += len(records)
+	s.total += len(records)
 	if s.count < s.limit {
 		return nil
 	}
@@ -69,19 +66,42 @@ func (s *spread) add(records []record) error {
 	return s.file.Flush()
 }
 
-// backward gives use a bucket's records in pieces, the last piece first.
-func (s *spread) backward(bucket int, use func([]record) error) error {
-	err := use(s.held[bucket])
+func (s *spread) size(bucket int) int {
+	count := len(s.held[bucket])
+	for _, segment := range s.segments[bucket] {
+		count += int(segment.Size / recordBytes)
+	}
+	return count
+}
+
+// isCrowded reports whether a bucket has far more than its share, and than fits in memory.
+func (s *spread) isCrowded(bucket int) bool { return s.size(bucket) > max(s.limit, 4*s.total/buckets) }
+
+// each gives use a bucket's records in pieces, in an order: [slices.All] or [slices.Backward].
+func (s *spread) each(bucket int, order func([]spill.Segment) iter.Seq2[int, spill.Segment], use func([]record) error) error {
 	var piece []record
-	for _, segment := range slices.Backward(s.segments[bucket]) {
-		count := int(segment.Size / recordBytes)
-		piece = slices.Grow(piece[:0], count)[:count]
-		if err == nil {
-			_, err = io.ReadFull(s.file.Open(segment), column.Cast[byte](piece))
+	// The empty segment at the end stands for those that are held.
+	for _, segment := range order(append(slices.Clip(s.segments[bucket]), spill.Segment{})) {
+		next := s.held[bucket]
+		if count := int(segment.Size / recordBytes); count > 0 {
+			piece = slices.Grow(piece[:0], count)[:count]
+			if _, err := io.ReadFull(s.file.Open(segment), column.Cast[byte](piece)); err != nil {
+				return err
+			}
+			next = piece
 		}
-		if err == nil {
-			err = use(piece)
+		if err := use(next); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (s *spread) load(bucket int) ([]record, error) {
+	records := make([]record, 0, s.size(bucket))
+	err := s.each(bucket, slices.All, func(piece []record) error {
+		records = append(records, piece...)
+		return nil
+	})
+	return records, err
 }
