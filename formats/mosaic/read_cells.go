@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/encoding/bitpack"
+	"github.com/rugo/rugo/internal/encoding/dict"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -156,23 +157,12 @@ func values[T any](c *cells, dst []T, first int, work *scratch) error {
 	table := column.Cast[T](c.native)
 	for len(dst) > 0 {
 		indexes := c.indexes(first, min(len(dst), chunkValues), work)
-		if !gather(dst, table, indexes) {
+		if !dict.Gather(dst, table, indexes) {
 			return errIndex
 		}
 		dst, first = dst[len(indexes):], first+len(indexes)
 	}
 	return nil
-}
-
-func gather[T any](dst, table []T, indexes []uint32) bool {
-	dst = dst[:len(indexes)]
-	for i, index := range indexes {
-		if int(index) >= len(table) {
-			return false
-		}
-		dst[i] = table[index]
-	}
-	return true
 }
 
 // sumLengths checks every length, and keeps running totals of them.

@@ -14,19 +14,17 @@ const chunkValues = 1024
 // it holds in the longest chain of calls, where all are in use at once.
 type scratch struct {
 	allocator memory.Allocator
-	indexes   column.Vec[uint32]
 	offsets   column.Vec[int32]
 
-	dense, widened, unpacked, gathered column.Vec[byte]
+	indexes, unpacked        column.Vec[uint32]
+	dense, widened, gathered column.Vec[byte]
 }
 
 func newScratch(allocator memory.Allocator) *scratch {
-	empty := column.NewVec[byte](allocator)
+	bytes, words := column.NewVec[byte](allocator), column.NewVec[uint32](allocator)
 	return &scratch{
-		allocator: allocator,
-		indexes:   column.NewVec[uint32](allocator),
-		offsets:   column.NewVec[int32](allocator),
-		dense:     empty, widened: empty, unpacked: empty, gathered: empty,
+		allocator: allocator, offsets: column.NewVec[int32](allocator),
+		indexes: words, unpacked: words, dense: bytes, widened: bytes, gathered: bytes,
 	}
 }
 

@@ -12,7 +12,7 @@ const blockIndexes = 2048
 // dictionary needed at the time. A row group of a wide table thus stays small,
 // and leaves no outgrown buffers behind.
 type packedIndexes struct {
-	blocks []indexBlock
+	blocks []bitpack.Vec
 	count  int
 	bytes  int
 
@@ -21,47 +21,19 @@ type packedIndexes struct {
 	changes int
 }
 
-type indexBlock struct {
-	packed       column.Vec[byte]
-	count, width int
-}
-
 func (p *packedIndexes) append(indexes []uint32, entries int, work *scratch) {
 	width := bitpack.IndexWidth(entries)
 	for len(indexes) > 0 {
 		if p.count%blockIndexes == 0 {
-			p.blocks = append(p.blocks, indexBlock{packed: column.NewVec[byte](work.allocator)})
+			p.blocks = append(p.blocks, bitpack.Vec{Bytes: column.NewVec[byte](work.allocator)})
 		}
 		b := &p.blocks[len(p.blocks)-1]
-		n, before := min(len(indexes), blockIndexes-b.count), len(b.packed.Values)
-		if width > b.width {
-			// The first block may be all that there is, so it grows by need.
-			b.widen(width, min(p.count, blockIndexes), work)
-		}
-		b.append(indexes[:n])
-		indexes, p.count, p.bytes = indexes[n:], p.count+n, p.bytes+len(b.packed.Values)-before
+		n, before := min(len(indexes), blockIndexes-b.Count), len(b.Bytes.Values)
+		// The first block may be all that there is, so it grows by need.
+		b.Widen(width, min(p.count, blockIndexes), &work.unpacked)
+		b.Append(indexes[:n])
+		indexes, p.count, p.bytes = indexes[n:], p.count+n, p.bytes+len(b.Bytes.Values)-before
 	}
-}
-
-func (b *indexBlock) append(indexes []uint32) {
-	b.packed.Extend(bitpack.Size(b.count+len(indexes), b.width) - len(b.packed.Values))
-	bitpack.PackAfter(b.packed.Values, b.count, indexes, b.width)
-	b.count += len(indexes)
-}
-
-func (b *indexBlock) unpack(work *scratch) []uint32 {
-	indexes := room[uint32](&work.unpacked, b.count)
-	bitpack.Unpack(indexes, b.packed.Values[:cap(b.packed.Values)], b.width)
-	return indexes
-}
-
-// widen leaves room for so many indexes.
-func (b *indexBlock) widen(width, room int, work *scratch) {
-	indexes := b.unpack(work)
-	b.packed.Reset()
-	b.packed.Reserve(bitpack.Size(room, width))
-	b.count, b.width = 0, width
-	b.append(indexes)
 }
 
 func (p *packedIndexes) countChanges(indexes []uint32) {
@@ -75,19 +47,19 @@ func (p *packedIndexes) countChanges(indexes []uint32) {
 
 // join appends all indexes to dst, at the width of the last block.
 func (p *packedIndexes) join(dst *column.Vec[byte], work *scratch) {
-	width := p.blocks[len(p.blocks)-1].width
+	width := p.blocks[len(p.blocks)-1].Width
 	for i := range p.blocks {
-		if b := &p.blocks[i]; b.width == width {
-			dst.Append(b.packed.Values...)
+		if b := &p.blocks[i]; b.Width == width {
+			dst.Append(b.Bytes.Values...)
 		} else {
-			bitpack.Pack(dst.Extend(bitpack.Size(b.count, width)), b.unpack(work), width)
+			bitpack.Pack(dst.Extend(bitpack.Size(b.Count, width)), b.Unpack(&work.unpacked), width)
 		}
 	}
 }
 
 func (p *packedIndexes) release() {
 	for i := range p.blocks {
-		p.blocks[i].packed.Release()
+		p.blocks[i].Bytes.Release()
 	}
 	p.blocks = nil
 }

@@ -92,7 +92,7 @@ func (s *store) tooVaried() bool {
 
 func (s *store) makePlain(work *scratch) {
 	for i := range s.indexes.blocks {
-		s.table.spell(&s.plain, s.indexes.blocks[i].unpack(work), work)
+		s.table.spell(&s.plain, s.indexes.blocks[i].Unpack(&work.unpacked), work)
 	}
 	s.dropDictionary()
 }

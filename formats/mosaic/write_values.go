@@ -29,7 +29,7 @@ func (t *numberTable[T]) spellAll(dst *column.Vec[byte]) { spellNumbers(dst, t.k
 
 func (t *numberTable[T]) spell(dst *column.Vec[byte], indexes []uint32, work *scratch) {
 	values := room[T](&work.gathered, len(indexes))
-	gather(values, t.Entries(), indexes)
+	dict.Gather(values, t.Entries(), indexes)
 	spellNumbers(dst, t.kind, values)
 }
 

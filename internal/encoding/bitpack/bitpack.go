@@ -6,6 +6,8 @@ import (
 	"math/bits"
 
 	"github.com/parquet-go/bitpack"
+
+	"github.com/rugo/rugo/core/column"
 )
 
 // Word is an integer of 32 or 64 bits. A width is at most that of its Word.
@@ -65,4 +67,45 @@ func Unpack[T Word](dst []T, src []byte, width int) {
 	var tail [2*padding + 64]byte
 	copy(tail[:], src[groups*width:size:len(src)])
 	bitpack.Unpack(dst[8*groups:], tail[:], uint(width))
+}
+
+// Vec is a growing run of packed values.
+type Vec struct {
+	Bytes        column.Vec[byte]
+	Count, Width int
+}
+
+// Reset empties the Vec, and keeps its width and its memory.
+func (v *Vec) Reset() {
+	v.Bytes.Reset()
+	v.Count = 0
+}
+
+// Append adds values that fit the width.
+func (v *Vec) Append(values []uint32) {
+	if len(values) == 0 {
+		return
+	}
+	v.Bytes.Extend(Size(v.Count+len(values), v.Width) - len(v.Bytes.Values))
+	PackAfter(v.Bytes.Values, v.Count, values, v.Width)
+	v.Count += len(values)
+}
+
+// Unpack returns the values, in scratch.
+func (v *Vec) Unpack(scratch *column.Vec[uint32]) []uint32 {
+	values := scratch.Reuse(v.Count)
+	Unpack(values, v.Bytes.Values[:cap(v.Bytes.Values)], v.Width)
+	return values
+}
+
+// Widen packs the values again if they are narrower than width, with room for so many.
+func (v *Vec) Widen(width, room int, scratch *column.Vec[uint32]) {
+	if width <= v.Width {
+		return
+	}
+	values := v.Unpack(scratch)
+	v.Reset()
+	v.Width = width
+	v.Bytes.Reserve(Size(room, width))
+	v.Append(values)
 }

@@ -46,3 +46,15 @@ func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a, b)
 	return high ^ low
 }
+
+// Gather fills dst with the entry at each index, and reports whether all had one.
+func Gather[T any](dst, entries []T, indexes []uint32) bool {
+	dst = dst[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) >= uint(len(entries)) {
+			return false
+		}
+		dst[i] = entries[index]
+	}
+	return true
+}

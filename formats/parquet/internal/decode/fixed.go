@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/encoding/dict"
 )
 
 // buildValues returns the buffers of a leaf's array, with nil for its bitmap. The
@@ -65,13 +66,6 @@ func gatherBytes(dst, dictionary []byte, indexes []uint32, width int) bool {
 	return true
 }
 
-func gather[T any](dstBytes, dictionaryBytes []byte, indexes []uint32) bool {
-	dst, dictionary := column.Cast[T](dstBytes)[:len(indexes)], column.Cast[T](dictionaryBytes)
-	for i, index := range indexes {
-		if uint(index) >= uint(len(dictionary)) {
-			return false
-		}
-		dst[i] = dictionary[index]
-	}
-	return true
+func gather[T any](dst, dictionary []byte, indexes []uint32) bool {
+	return dict.Gather(column.Cast[T](dst), column.Cast[T](dictionary), indexes)
 }

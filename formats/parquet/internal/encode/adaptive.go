@@ -80,7 +80,7 @@ type chunkState struct {
 func newAdaptive(of kind, settings *Settings) *adaptive {
 	return &adaptive{
 		kind: of, settings: settings, expectedRows: settings.GroupRows,
-		indexes: packed{bytes: column.NewVec[byte](settings.Allocator)},
+		indexes: newPacked(settings.Allocator, 0),
 		plain:   newBody(settings.Allocator),
 	}
 }
@@ -136,8 +136,8 @@ func (a *adaptive) addIndexes(s *Scratch, from, to int) int {
 
 func (a *adaptive) appendIndexes(s *Scratch, indexes []uint32) (entries int) {
 	entries, _ = a.dictionary()
-	a.indexes.widen(s, max(1, bitpack.IndexWidth(entries)))
-	a.indexes.append(indexes)
+	a.indexes.Widen(max(1, bitpack.IndexWidth(entries)), 0, &s.unpacked)
+	a.indexes.Append(indexes)
 	return entries
 }
 
@@ -157,7 +157,7 @@ func (a *adaptive) willPay(s *Scratch) bool {
 // and wins by far, it is spared the trial, of which a wide table would need thousands.
 func (a *adaptive) hasPaid(s *Scratch) bool {
 	known, size := a.dictionary()
-	entries, values := float64(known), float64(a.indexes.count)
+	entries, values := float64(known), float64(a.indexes.Count)
 	return a.chunk.indexed >= firstReview && paysAt(entries, values, float64(size)/entries/4) || a.pays(s, entries, values)
 }
 
@@ -177,7 +177,7 @@ func (a *adaptive) pays(s *Scratch, entries, values float64) bool {
 		return true
 	case !paysAt(entries, values, rawCost):
 		return false
-	case a.chunk.plainCost == 0 && a.indexes.count < trialValues:
+	case a.chunk.plainCost == 0 && a.indexes.Count < trialValues:
 		return paysAt(entries, values, rawCost/2)
 	case a.chunk.plainCost == 0:
 		a.chunk.plainCost = a.tryPlain(s, min(trialValues, 1+int(trialBytes/rawCost)))
@@ -189,7 +189,7 @@ func (a *adaptive) pays(s *Scratch, entries, values float64) bool {
 func (a *adaptive) tryPlain(s *Scratch, count int) float64 {
 	trial := column.NewVec[byte](a.settings.Allocator)
 	defer trial.Release()
-	a.appendIndexed(&trial, a.indexes.unpack(s)[:count])
+	a.appendIndexed(&trial, a.indexes.Unpack(&s.unpacked)[:count])
 	size := len(trial.Values)
 	trial.Reserve(a.settings.Compressor.Bound(size))
 	stored, err := a.settings.Compressor.Append(trial.Values[size:], trial.Values)
@@ -202,8 +202,8 @@ func (a *adaptive) tryPlain(s *Scratch, count int) float64 {
 // giveUp makes the open page, and the rest of the chunk, plain.
 func (a *adaptive) giveUp(s *Scratch) {
 	a.chunk.gaveUp = true
-	a.appendIndexed(a.plain.open(a.plainSize), a.indexes.unpack(s))
-	a.indexes.reset()
+	a.appendIndexed(a.plain.open(a.plainSize), a.indexes.Unpack(&s.unpacked))
+	a.indexes.Reset()
 }
 
 func (a *adaptive) isFull() bool {
@@ -211,17 +211,17 @@ func (a *adaptive) isFull() bool {
 		return a.plainSize >= a.settings.PageBytes
 	}
 	// The second bound is on what giving up may expand a page to.
-	return len(a.indexes.bytes.Values) >= a.settings.PageBytes || a.plainSize >= 8*a.settings.PageBytes
+	return len(a.indexes.Bytes.Values) >= a.settings.PageBytes || a.plainSize >= 8*a.settings.PageBytes
 }
 
 func (a *adaptive) held() int {
 	_, size := a.dictionary()
-	return size + len(a.indexes.bytes.Values) + len(a.plain.Values)
+	return size + len(a.indexes.Bytes.Values) + len(a.plain.Values)
 }
 
 func (a *adaptive) flush(s *Scratch, last bool) (body, meta.Encoding) {
 	entries, _ := a.dictionary()
-	if last && !a.chunk.ordered && a.chunk.entriesInUse == 0 && a.indexes.count > 0 && !a.hasPaid(s) {
+	if last && !a.chunk.ordered && a.chunk.entriesInUse == 0 && a.indexes.Count > 0 && !a.hasPaid(s) {
 		a.giveUp(s)
 	}
 	page := a.plain
@@ -230,9 +230,9 @@ func (a *adaptive) flush(s *Scratch, last bool) (body, meta.Encoding) {
 	if a.chunk.gaveUp || entries == 0 {
 		return page, meta.Plain
 	}
-	page.open(len(a.indexes.bytes.Values) + column.Slack).Append(byte(a.indexes.width))
+	page.open(len(a.indexes.Bytes.Values) + column.Slack).Append(byte(a.indexes.Width))
 	a.indexes.encode(s, &page.Vec)
-	a.indexes.reset()
+	a.indexes.Reset()
 	a.chunk.entriesInUse = entries
 	return page, meta.RLEDictionary
 }
@@ -246,12 +246,12 @@ func (a *adaptive) finish() (meta.Statistics, *Page) {
 	if a.chunk.ordered {
 		a.forgetCategories()
 	}
-	a.expectedRows, a.chunk, a.indexes.width = a.chunk.rows, chunkState{}, 0
+	a.expectedRows, a.chunk, a.indexes.Width = a.chunk.rows, chunkState{}, 0
 	return a.kind.finish(), page
 }
 
 func (a *adaptive) release() {
 	a.kind.release()
-	a.indexes.bytes.Release()
+	a.indexes.Bytes.Release()
 	a.plain.Release()
 }

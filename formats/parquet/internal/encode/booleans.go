@@ -18,7 +18,7 @@ type booleans struct {
 }
 
 func newBooleans(allocator memory.Allocator) *booleans {
-	return &booleans{allocator: allocator, page: packed{bytes: column.NewVec[byte](allocator), width: 1}}
+	return &booleans{allocator: allocator, page: newPacked(allocator, 1)}
 }
 
 func (b *booleans) add(s *Scratch, c cells, _ int) (int, error) {
@@ -38,22 +38,22 @@ func (b *booleans) add(s *Scratch, c cells, _ int) (int, error) {
 			dense = append(dense, uint32(word>>bits.TrailingZeros64(live)&1))
 		}
 	}
-	b.page.append(dense)
+	b.page.Append(dense)
 	return len(dense), nil
 }
 
 // isFull leaves it to the column, whose limit on slots comes first.
 func (*booleans) isFull() bool { return false }
 
-func (b *booleans) held() int { return len(b.page.bytes.Values) }
+func (b *booleans) held() int { return len(b.page.Bytes.Values) }
 
 func (b *booleans) flush(*Scratch, bool) (body, meta.Encoding) {
 	page := newBody(b.allocator)
-	if b.page.count > 0 {
-		set := bitutil.CountSetBits(b.page.bytes.Values, 0, b.page.count)
-		b.hasTrue, b.hasFalse = b.hasTrue || set > 0, b.hasFalse || set < b.page.count
-		page.open(b.held()).Append(b.page.bytes.Values...)
-		b.page.reset()
+	if b.page.Count > 0 {
+		set := bitutil.CountSetBits(b.page.Bytes.Values, 0, b.page.Count)
+		b.hasTrue, b.hasFalse = b.hasTrue || set > 0, b.hasFalse || set < b.page.Count
+		page.open(b.held()).Append(b.page.Bytes.Values...)
+		b.page.Reset()
 	}
 	return page, meta.Plain
 }
@@ -71,4 +71,4 @@ func (b *booleans) finish() (bounds meta.Statistics, _ *Page) {
 	return bounds, nil
 }
 
-func (b *booleans) release() { b.page.bytes.Release() }
+func (b *booleans) release() { b.page.Bytes.Release() }

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/internal/encoding/codec"
 )
@@ -61,10 +60,9 @@ type Column struct {
 
 // NewColumn returns an encoder that has allocated no buffer yet.
 func NewColumn(leaf *Leaf, settings *Settings) Column {
-	bytes := column.NewVec[byte](settings.Allocator)
 	return Column{
 		leaf: leaf, settings: settings, values: newValues(leaf, settings),
-		def: newLevels(bytes, leaf.maxDef), rep: newLevels(bytes, leaf.maxRep),
+		def: newLevels(settings.Allocator, leaf.maxDef), rep: newLevels(settings.Allocator, leaf.maxRep),
 	}
 }
 
@@ -96,11 +94,11 @@ func (c *Column) Add(s *Scratch, data arrow.ArrayData, from, to int) (*Page, err
 func tooLarge() error { return fmt.Errorf("a row too large for a Parquet page is %w", core.ErrLimit) }
 
 func (c *Column) addLevels(s *Scratch, shredded *shredder) {
-	c.rep.append(shredded.rep)
+	c.rep.Append(shredded.rep)
 	switch {
 	case shredded.def != nil:
 		c.def.packCounted(s)
-		c.def.append(shredded.def)
+		c.def.Append(shredded.def)
 	case shredded.live.Bits != nil:
 		c.def.packCounted(s)
 		c.def.appendBits(shredded.live, shredded.slots)
@@ -111,7 +109,7 @@ func (c *Column) addLevels(s *Scratch, shredded *shredder) {
 
 // Held is about how many bytes the column has encoded and not yet given out.
 func (c *Column) Held() int {
-	return c.values.held() + len(c.def.bytes.Values) + len(c.rep.bytes.Values)
+	return c.values.held() + len(c.def.Bytes.Values) + len(c.rep.Bytes.Values)
 }
 
 func (c *Column) flush(s *Scratch, last bool) *Page {
@@ -149,8 +147,8 @@ func (c *Column) Finish(s *Scratch) (data, dictionary *Page, summary Summary) {
 // Release frees the column's memory.
 func (c *Column) Release() {
 	c.values.release()
-	c.def.bytes.Release()
-	c.rep.bytes.Release()
+	c.def.Bytes.Release()
+	c.rep.Bytes.Release()
 }
 
 func newValues(leaf *Leaf, settings *Settings) values {

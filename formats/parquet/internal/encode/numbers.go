@@ -96,10 +96,8 @@ func (n *numbers[V, B]) appendEntries(dst *column.Vec[byte], count int) {
 }
 
 func (n *numbers[V, B]) appendIndexed(dst *column.Vec[byte], indexes []uint32) {
-	entries, values := n.entries.Entries(), column.Cast[B](dst.Extend(len(indexes)*n.width()))
-	for i, index := range indexes {
-		values[i] = entries[index]
-	}
+	values := column.Cast[B](dst.Extend(len(indexes) * n.width()))
+	dict.Gather(values, n.entries.Entries(), indexes)
 }
 
 // observe widens the bounds, and counts the NaNs, after which they mean nothing.

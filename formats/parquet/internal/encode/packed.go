@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/encoding/bitpack"
@@ -12,69 +13,34 @@ import (
 
 // packed holds a page's levels, indexes or booleans in as few bits as they will be
 // written in, which is what keeps the open pages of a wide table small.
-type packed struct {
-	bytes        column.Vec[byte]
-	count, width int
-}
+type packed struct{ bitpack.Vec }
 
-func (p *packed) reset() {
-	p.bytes.Reset()
-	p.count = 0
-}
-
-func (p *packed) grow(count int) {
-	p.bytes.Extend(bitpack.Size(p.count+count, p.width) - len(p.bytes.Values))
-}
-
-func (p *packed) append(values []uint32) {
-	if len(values) == 0 {
-		return
-	}
-	p.grow(len(values))
-	bitpack.PackAfter(p.bytes.Values, p.count, values, p.width)
-	p.count += len(values)
+func newPacked(allocator memory.Allocator, width int) packed {
+	return packed{bitpack.Vec{Bytes: column.NewVec[byte](allocator), Width: width}}
 }
 
 // appendBits is for a width of one.
 func (p *packed) appendBits(bitmap column.Validity, count int) {
-	known := len(p.bytes.Values)
-	p.grow(count)
-	clear(p.bytes.Values[known:])
-	bitutil.CopyBitmap(bitmap.Bits, bitmap.Offset, count, p.bytes.Values, p.count)
-	p.count += count
-}
-
-// unpack is valid until the scratch is next used for it.
-func (p *packed) unpack(s *Scratch) []uint32 {
-	values := s.unpacked.Reuse(p.count)
-	bitpack.Unpack(values, p.bytes.Values[:cap(p.bytes.Values)], p.width)
-	return values
-}
-
-func (p *packed) widen(s *Scratch, width int) {
-	if width > p.width {
-		values := p.unpack(s)
-		p.reset()
-		p.width = width
-		p.append(values)
-	}
+	clear(p.Bytes.Extend(bitpack.Size(p.Count+count, 1) - len(p.Bytes.Values)))
+	bitutil.CopyBitmap(bitmap.Bits, bitmap.Offset, count, p.Bytes.Values, p.Count)
+	p.Count += count
 }
 
 // encode appends the values in Parquet's hybrid of runs and packed groups.
 func (p *packed) encode(s *Scratch, dst *column.Vec[byte]) {
 	if p.hasRuns() {
-		appendHybrid(dst, p.unpack(s), p.width)
-	} else if p.count > 0 {
-		copy(extendGroups(dst, p.count, p.width), p.bytes.Values)
+		appendHybrid(dst, p.Unpack(&s.unpacked), p.Width)
+	} else if p.Count > 0 {
+		copy(extendGroups(dst, p.Count, p.Width), p.Bytes.Values)
 	}
 }
 
 // hasRuns guesses whether runs would save much, without unpacking: within a run,
 // the bytes repeat with each group of eight values.
 func (p *packed) hasRuns() bool {
-	bytes, repeats := p.bytes.Values, 0
-	for at := 0; at+p.width+8 <= len(bytes); at += 8 {
-		if binary.LittleEndian.Uint64(bytes[at:]) == binary.LittleEndian.Uint64(bytes[at+p.width:]) {
+	bytes, repeats := p.Bytes.Values, 0
+	for at := 0; at+p.Width+8 <= len(bytes); at += 8 {
+		if binary.LittleEndian.Uint64(bytes[at:]) == binary.LittleEndian.Uint64(bytes[at+p.Width:]) {
 			repeats += 8
 		}
 	}
@@ -132,12 +98,12 @@ type levels struct {
 	counted int
 }
 
-func newLevels(bytes column.Vec[byte], highest uint32) levels {
-	return levels{packed: packed{bytes: bytes, width: bits.Len32(highest)}, highest: highest}
+func newLevels(allocator memory.Allocator, highest uint32) levels {
+	return levels{packed: newPacked(allocator, bits.Len32(highest)), highest: highest}
 }
 
 func (l *levels) packCounted(s *Scratch) {
-	l.append(repeat(&s.unpacked, l.counted, l.highest))
+	l.Append(repeat(&s.unpacked, l.counted, l.highest))
 	l.counted = 0
 }
 
@@ -148,13 +114,13 @@ func (l *levels) flush(s *Scratch, dst *column.Vec[byte]) {
 	}
 	dst.Extend(4)
 	start := len(dst.Values)
-	if l.count == 0 {
-		appendRun(dst, l.highest, l.counted, l.width)
+	if l.Count == 0 {
+		appendRun(dst, l.highest, l.counted, l.Width)
 	} else {
 		l.packCounted(s)
 		l.encode(s, dst)
 	}
 	binary.LittleEndian.PutUint32(dst.Values[start-4:], uint32(len(dst.Values)-start))
-	l.reset()
+	l.Reset()
 	l.counted = 0
 }
