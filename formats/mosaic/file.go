@@ -170,7 +170,7 @@ func (f *File) inflate(piece []byte, declared int) (column.Vec[byte], error) {
 	if declared > maxPieceBytes || declared > 1<<20 && !codec.Zstd.CanExpand(len(piece), declared) {
 		return content, fmt.Errorf("%d compressed bytes claim to hold %d", len(piece), declared)
 	}
-	size, err := f.zstd.DecompressUpTo(codec.Zstd, content.Extend(declared), piece)
+	size, err := f.zstd.ZstdUpTo(content.Extend(declared), piece)
 	if err != nil {
 		content.Release()
 		return content, err

@@ -18,32 +18,28 @@ const (
 	HadoopLZ4 Codec = "lz4_hadoop"
 )
 
+var limits = map[Codec]struct {
+	// ratio is what the format's densest construct gains, rounded up.
+	ratio int64
+	// level is the slowest one, and 0 if there are no levels.
+	level int
+}{
+	None:      {ratio: 1},
+	Snappy:    {ratio: 32},
+	LZ4:       {ratio: 256},
+	HadoopLZ4: {ratio: 256},
+	Gzip:      {ratio: 1040, level: 9},
+	Zstd:      {ratio: 1 << 16, level: 22},
+	Brotli:    {ratio: 1 << 23, level: 11},
+}
+
 // Known reports whether c is one of the codecs above.
-func (c Codec) Known() bool { return c.maxRatio() > 0 }
+func (c Codec) Known() bool { return limits[c].ratio > 0 }
 
 // CanExpand reports whether so many stored bytes could hold size bytes. Ask before
 // allocating for a size that a file declares.
 func (c Codec) CanExpand(stored, size int) bool {
-	return size >= 0 && int64(size) <= int64(stored)*c.maxRatio()
-}
-
-// maxRatio is what the format's densest construct gains, rounded up.
-func (c Codec) maxRatio() int64 {
-	switch c {
-	case None:
-		return 1
-	case Snappy:
-		return 32
-	case LZ4, HadoopLZ4:
-		return 256
-	case Gzip:
-		return 1040
-	case Zstd:
-		return 1 << 16
-	case Brotli:
-		return 1 << 23
-	}
-	return 0
+	return size >= 0 && int64(size) <= int64(stored)*limits[c].ratio
 }
 
 // spares keeps costly state between calls: as many as have run at once. Unlike a

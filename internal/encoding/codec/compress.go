@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,23 +18,10 @@ import (
 // Settings choose a way of compressing.
 type Settings struct {
 	Codec Codec
-	// Level is from 1 to the codec's maxLevel, or 0 for its default.
+	// Level is from 1 to the codec's slowest, or 0 for its default.
 	Level int
 	// Checksum adds one to each zstd frame.
 	Checksum bool
-}
-
-// maxLevel is the codec's slowest level, and 0 if it has no levels.
-func (c Codec) maxLevel() int {
-	switch c {
-	case Zstd:
-		return 22
-	case Gzip:
-		return gzip.BestCompression
-	case Brotli:
-		return brotli.BestCompression
-	}
-	return 0
 }
 
 // Compressor reuses a codec's state. Any number of goroutines may use it at once,
@@ -51,10 +39,10 @@ func NewCompressor(settings Settings) (*Compressor, error) {
 	switch c, level := settings.Codec, settings.Level; {
 	case !c.Known() || c == HadoopLZ4:
 		return nil, fmt.Errorf("writing %s compression: %w", c, errors.ErrUnsupported)
-	case level != 0 && c.maxLevel() == 0:
+	case level != 0 && limits[c].level == 0:
 		return nil, fmt.Errorf("%s has no levels", c)
-	case level < 0 || level > c.maxLevel():
-		return nil, fmt.Errorf("the levels of %s are 1 to %d", c, c.maxLevel())
+	case level < 0 || level > limits[c].level:
+		return nil, fmt.Errorf("the levels of %s are 1 to %d", c, limits[c].level)
 	}
 	return &Compressor{settings: settings}, nil
 }
@@ -81,21 +69,14 @@ func (s Settings) newEncoder() (encoder, error) {
 	case Zstd:
 		return s.newZstd(), nil
 	case Gzip:
-		writer, err := gzip.NewWriterLevel(nil, s.levelOr(gzip.DefaultCompression))
+		writer, err := gzip.NewWriterLevel(nil, cmp.Or(s.Level, gzip.DefaultCompression))
 		return streamEncoder(writer), err
 	case Brotli:
-		return streamEncoder(brotli.NewWriterLevel(nil, s.levelOr(4))), nil
+		return streamEncoder(brotli.NewWriterLevel(nil, cmp.Or(s.Level, 4))), nil
 	case LZ4:
 		return newLZ4(), nil
 	}
 	return func(dst, src []byte) ([]byte, error) { return append(dst, src...), nil }, nil
-}
-
-func (s Settings) levelOr(usual int) int {
-	if s.Level == 0 {
-		return usual
-	}
-	return s.Level
 }
 
 // appendSnappy uses Google's encoder, which is a fifth faster on text than s2's.
@@ -132,7 +113,7 @@ func (s Settings) newZstd() encoder {
 
 func (s Settings) zstdOptions(block zstdBlock) []zstd.EOption {
 	return []zstd.EOption{
-		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(s.levelOr(1))), zstd.WithEncoderCRC(s.Checksum),
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(cmp.Or(s.Level, 1))), zstd.WithEncoderCRC(s.Checksum),
 		zstd.WithAllLitEntropyCompression(block.skewed), zstd.WithLowerEncoderMem(block.small),
 		zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
 	}

@@ -61,15 +61,11 @@ func (d *Decompressor) Decompress(c Codec, dst, src []byte) error {
 	return nil
 }
 
-// DecompressUpTo is Decompress for a dst that src may not fill, which only zstd
-// allows. It returns how much src held.
-func (d *Decompressor) DecompressUpTo(c Codec, dst, src []byte) (int, error) {
-	if c != Zstd {
-		return len(dst), d.Decompress(c, dst, src)
-	}
+// ZstdUpTo is Decompress for a dst that src may not fill. It returns how much src held.
+func (d *Decompressor) ZstdUpTo(dst, src []byte) (int, error) {
 	size, err := d.unzstd(dst, src)
 	if err != nil {
-		return 0, fmt.Errorf("damaged %s block: %w", c, err)
+		return 0, fmt.Errorf("damaged %s block: %w", Zstd, err)
 	}
 	return size, nil
 }

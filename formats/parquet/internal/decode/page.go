@@ -12,6 +12,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/encoding/codec"
 )
 
 // Page is read, checked and decompressed when it is first decoded. One goroutine
@@ -117,8 +118,8 @@ func (p *Page) load(plain int, compressed bool) error {
 	if p.codec == meta.Uncompressed || !compressed {
 		return nil
 	}
-	block, ok := p.codec.Block()
-	if !ok {
+	block := codec.Codec(p.codec.String())
+	if !block.Known() {
 		return core.Unsupported("rugo does not read compression %s", p.codec)
 	}
 	stored := p.data

@@ -1,10 +1,6 @@
 package meta
 
-import (
-	"strconv"
-
-	"github.com/rugo/rugo/internal/encoding/codec"
-)
+import "strconv"
 
 // Type is a physical type.
 type Type int32
@@ -74,12 +70,6 @@ const (
 
 func (c Codec) String() string {
 	return nameOf(c, "none", "snappy", "gzip", "lzo", "brotli", "lz4_hadoop", "zstd", "lz4")
-}
-
-// Block returns the codec's implementation, if rugo has one.
-func (c Codec) Block() (codec.Codec, bool) {
-	block := codec.Codec(c.String())
-	return block, block.Known()
 }
 
 // PageType tells the kinds of page apart.
