@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Field is a stored column, or a part of one. It keeps the names inside a map,
@@ -176,10 +177,7 @@ func newField(from arrow.Field, depth int) (Field, error) {
 }
 
 func (f *Field) appendType(dst []byte) []byte {
-	var nullable byte
-	if f.Nullable {
-		nullable = 1
-	}
+	nullable := byte(arrays.OneIf(f.Nullable))
 	switch t := f.Type.(type) {
 	case *arrow.ListType:
 		dst = append(dst, typeArray, nullable)

@@ -22,6 +22,7 @@ const maxPieceBytes = 512 << 20
 // File is an open Mosaic file. Beyond [core.File], it shows how its columns are
 // stored, which for a lowered table is not how they are read.
 type File struct {
+	core.NoMetadata
 	src  core.Source
 	env  core.Env
 	zstd codec.Decompressor

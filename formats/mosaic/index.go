@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Magic ends every file, and Version is the one version that there is.
@@ -28,10 +30,7 @@ func (f footer) append(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint64(dst, uint64(f.schemaOffset))
 	dst = binary.BigEndian.AppendUint32(dst, uint32(f.buckets))
 	dst = binary.BigEndian.AppendUint32(dst, uint32(f.rowGroups))
-	var compression byte
-	if f.zstd {
-		compression = 1
-	}
+	compression := byte(arrays.OneIf(f.zstd))
 	return append(append(dst, compression, Version, 0, 0), Magic...)
 }
 

@@ -2,14 +2,12 @@ package mosaic
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/lower"
 )
@@ -24,9 +22,6 @@ func (f *File) NumRows(context.Context) (rows int64, _ error) {
 	}
 	return rows, nil
 }
-
-// Evidence is unsupported, since a file records its types.
-func (f *File) Evidence(context.Context) (core.Evidence, error) { return nil, errors.ErrUnsupported }
 
 // A chunkSource is what the chunks of one stored column have in common.
 type chunkSource struct {
@@ -135,13 +130,8 @@ func (s chunkSource) usable(bounds arrow.Array) arrow.Array {
 }
 
 func hasNaN(bounds arrow.Array) bool {
-	switch b := bounds.(type) {
-	case *array.Float32:
-		return math.IsNaN(float64(b.Value(0))) || math.IsNaN(float64(b.Value(1)))
-	case *array.Float64:
-		return math.IsNaN(b.Value(0)) || math.IsNaN(b.Value(1))
-	}
-	return false
+	t := bounds.DataType()
+	return arrow.IsFloating(t.ID()) && arrays.CountNaNs(column.RawBuffer(bounds.Data(), 1), kindOf(t).nativeWidth()) > 0
 }
 
 func isComposite(t arrow.DataType) bool {

@@ -253,7 +253,7 @@ func (c *cells) appendEntries(ends []int32, content *column.Vec[byte], indexes [
 func decodeValues(field *Field, stored []byte, n int) (arrow.Array, error) {
 	work := newScratch(memory.NewGoAllocator())
 	of := &physical{Field: field, kind: kindOf(field.Type)}
-	c, err := newCells(work.allocator, of, page{encoding: Plain, cells: n, valid: n, data: append([]byte(nil), stored...)}, work)
+	c, err := newCells(of, page{encoding: Plain, cells: n, valid: n, data: append([]byte(nil), stored...)}, work)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/encoding/bitpack"
@@ -51,8 +50,8 @@ type cells struct {
 
 // newCells takes over the memory that the page points into, and rewrites it.
 // The result is to be released, with or without an error.
-func newCells(allocator memory.Allocator, of *physical, p page, work *scratch) (*cells, error) {
-	c := &cells{physical: of, page: p, offsets: column.NewVec[int32](allocator), spare: column.NewVec[byte](allocator)}
+func newCells(of *physical, p page, work *scratch) (*cells, error) {
+	c := &cells{physical: of, page: p, offsets: column.NewVec[int32](work.allocator), spare: column.NewVec[byte](work.allocator)}
 	if c.valid == 0 && c.entries == 0 {
 		c.encoding = AllNull
 		return c, nil

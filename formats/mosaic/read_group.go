@@ -11,6 +11,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // maxRowBytes keeps a batch within Arrow's 32-bit offsets.
@@ -119,7 +120,7 @@ func (g *loadedGroup) loadBucket(b *bucket, r request) (size int64, err error) {
 
 // prepare returns a column with its children, to be released even with an error.
 func (b *bucket) prepare(place int, work *scratch) (*cells, error) {
-	c, err := newCells(work.allocator, &b.columns[place], b.pages[place], work)
+	c, err := newCells(&b.columns[place], b.pages[place], work)
 	if err != nil || c.kind != lengthKind {
 		return c, err
 	}
@@ -179,14 +180,11 @@ func (g *loadedGroup) cut(from, limit int, work *scratch) (to int, size int64, e
 }
 
 func (g *loadedGroup) decode(schema *arrow.Schema, from, to int, work *scratch) (arrow.RecordBatch, error) {
-	arrays := make([]arrow.Array, len(g.columns))
-	for i, c := range g.columns {
-		data, err := c.decode(schema.Field(i).Type, from, to, work)
+	return stream.Build(schema, to-from, func(i int) (arrow.Array, error) {
+		data, err := g.columns[i].decode(schema.Field(i).Type, from, to, work)
 		if err != nil {
-			column.ReleaseAll(arrays)
-			return nil, &core.DataError{Column: c.Name, Err: damaged("data", err)}
+			return nil, damaged("data", err)
 		}
-		arrays[i] = column.NewArray(data)
-	}
-	return column.NewBatch(schema, arrays, to-from), nil
+		return column.NewArray(data), nil
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // A reader works in two stages: one job decompresses a row group, and then a job
@@ -53,9 +54,15 @@ func (f *File) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups, err := f.selectGroups(scan)
+	indexes, err := scan.Groups(len(f.groups))
 	if err != nil {
-		return nil, err
+		return nil, f.inFile(err)
+	}
+	var groups []*rowGroup
+	for _, i := range indexes {
+		if f.groups[i].rows > 0 {
+			groups = append(groups, &f.groups[i])
+		}
 	}
 	r := &reader{
 		file:      f,
@@ -100,21 +107,6 @@ func batchesPerThread(columns int) int {
 	return 2
 }
 
-// selectGroups leaves out those that have no rows.
-func (f *File) selectGroups(scan core.Scan) ([]*rowGroup, error) {
-	indexes, err := scan.Groups(len(f.groups))
-	if err != nil {
-		return nil, f.inFile(err)
-	}
-	var groups []*rowGroup
-	for _, i := range indexes {
-		if f.groups[i].rows > 0 {
-			groups = append(groups, &f.groups[i])
-		}
-	}
-	return groups, nil
-}
-
 func (r *reader) Schema() *arrow.Schema { return r.schema }
 
 func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
@@ -143,7 +135,7 @@ func (r *reader) refill(ctx context.Context) (err error) {
 		r.batches.Close()
 		r.stopped = err
 	}
-	if r.stopped == io.EOF || ctx.Err() != nil { //nolint:errorlint // a wrapped EOF is a file cut short
+	if stream.IsEnd(r.stopped) || ctx.Err() != nil {
 		return r.stopped
 	}
 	return r.file.inFile(r.stopped)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // An openBucket is one bucket of the row group that is being written.
@@ -115,12 +116,7 @@ func (b *bucketPlan) monolith(pages []page) [][]byte {
 	return pieces
 }
 
-func (p *page) flags() byte {
-	if p.hasNulls {
-		return 1
-	}
-	return 0
-}
+func (p *page) flags() byte { return byte(arrays.OneIf(p.hasNulls)) }
 
 // paged reports whether a bucket's columns are large enough to be compressed
 // one by one, or too large to be compressed together.

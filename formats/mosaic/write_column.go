@@ -73,9 +73,7 @@ func (e *encoder) appendValidity(validity column.Validity, n int) {
 		return
 	}
 	added := e.validity.Extend(bitmapSize(e.cells+n) - len(e.validity.Values))
-	for i := range added {
-		added[i] = math.MaxUint8
-	}
+	arrays.Fill(added, math.MaxUint8)
 	if validity.Bits != nil {
 		bitutil.CopyBitmap(validity.Bits, validity.Offset, n, e.validity.Values, e.cells)
 	}
