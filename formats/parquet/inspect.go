@@ -24,13 +24,13 @@ type inspected struct {
 	plan *lower.Plan
 }
 
-// inspect returns the leaves of the named columns, and the count for [file.group].
-// Their arrays are left to the garbage collector.
-func (f *file) inspect(columns []string) (leaves []inspected, count int, err error) {
+// inspect returns a viewer of the named columns. Its arrays are left to the garbage collector.
+func (f *file) inspect(columns []string) (viewer, error) {
 	t, err := f.project(columns)
 	if err != nil {
-		return nil, 0, err
+		return viewer{}, err
 	}
+	v := viewer{file: f, count: leafCount(t.columns)}
 	allocator := memory.NewGoAllocator()
 	for i, top := range t.columns {
 		field := t.schema.Field(i)
@@ -42,30 +42,27 @@ func (f *file) inspect(columns []string) (leaves []inspected, count int, err err
 			} else if t.plan != nil && !arrow.TypeEqual(field.Type, node.Field.Type) {
 				leaf.plan, _ = t.plan.Project([]int{i})
 			}
-			leaves = append(leaves, leaf)
+			v.leaves = append(v.leaves, leaf)
 		}
 	}
-	return leaves, leafCount(t.columns), nil
+	return v, nil
 }
 
 func (f *file) RowGroups(ctx context.Context, columns []string) ([]core.RowGroup, error) {
-	leaves, count, err := f.inspect(columns)
+	v, err := f.inspect(columns)
 	if err != nil {
 		return nil, err
 	}
 	groups := make([]core.RowGroup, len(f.footer.RowGroups))
-	if len(groups) == 0 {
-		return groups, nil
-	}
 	err = f.env.Pool.Each(ctx, len(groups), func(index int) error {
-		group := f.group(index, count)
-		groups[index] = core.RowGroup{NumRows: group.NumRows, Chunks: make([]core.Chunk, len(leaves))}
-		for i := range leaves {
-			chunk, err := group.Chunk(leaves[i].Node)
+		group := f.group(index, v.count)
+		groups[index] = core.RowGroup{NumRows: group.NumRows, Chunks: make([]core.Chunk, len(v.leaves))}
+		for i := range v.leaves {
+			chunk, err := group.Chunk(v.leaves[i].Node)
 			if err != nil {
 				return core.InFile(f.src.Name(), err)
 			}
-			groups[index].Chunks[i] = f.describe(&leaves[i], &chunk.MetaData)
+			groups[index].Chunks[i] = f.describe(&v.leaves[i], chunk)
 		}
 		return nil
 	})

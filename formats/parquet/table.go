@@ -86,7 +86,7 @@ func (f *file) hasDictionaries(leaf *tree.Node) bool {
 	for index := range f.footer.RowGroups {
 		group := f.group(index, leaf.Leaf+1)
 		chunk, err := group.Chunk(leaf)
-		if err == nil && group.NumRows > 0 && !slices.ContainsFunc(chunk.MetaData.Encodings, meta.Encoding.IsIndexed) {
+		if err == nil && group.NumRows > 0 && !slices.ContainsFunc(chunk.Encodings, meta.Encoding.IsIndexed) {
 			return false
 		}
 	}

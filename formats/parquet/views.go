@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/formats/parquet/internal/decode"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
 	"github.com/rugo/rugo/formats/parquet/internal/scan"
 	"github.com/rugo/rugo/internal/text"
@@ -25,11 +24,10 @@ func views() []core.View {
 }
 
 func (f *file) View(ctx context.Context, name string, columns []string) (arrow.RecordBatch, error) {
-	leaves, count, err := f.inspect(columns)
+	v, err := f.inspect(columns)
 	if err != nil {
 		return nil, err
 	}
-	v := viewer{f, leaves, count}
 	var table core.ViewTable
 	switch name {
 	case "meta":
@@ -75,7 +73,7 @@ func (v viewer) eachChunk(ctx context.Context, visit func(placed) error) error {
 			}
 			chunk, err := group.Chunk(v.leaves[i].Node)
 			if err == nil {
-				err = visit(placed{&chunk.MetaData, group, &v.leaves[i], i})
+				err = visit(placed{chunk, group, &v.leaves[i], i})
 			}
 			if err != nil {
 				return err
@@ -137,52 +135,47 @@ func (v viewer) columnSize(ctx context.Context) (core.ViewTable, error) {
 	return table, err
 }
 
-// eachPage visits a chunk's pages for as long as visit wants more.
-func (v viewer) eachPage(c placed, visit func(number int, page *decode.Page) (more bool, err error)) error {
-	pages := v.file.pages.Pages(c.leaf.Column, c.ColumnMetaData)
-	defer pages.Rest()
-	for number := 0; ; number++ {
-		page, err := pages.Next()
-		if page == nil {
-			return err
-		}
-		more, err := visit(number, page)
-		if page.Release(); !more || err != nil {
-			return err
-		}
-	}
-}
-
 func (v viewer) pages(ctx context.Context) (core.ViewTable, error) {
 	table := core.NewViewTable("#row_group", "column", "#page", "type", "encoding", "#values", "#bytes", "#raw_bytes", "#offset")
 	return table, v.eachChunk(ctx, func(c placed) error {
-		return v.eachPage(c, func(number int, page *decode.Page) (bool, error) {
+		pages := v.file.pages.Pages(c.leaf.Column, c.ColumnMetaData)
+		defer pages.Rest()
+		for number := 0; ; number++ {
+			page, err := pages.Next()
+			if page == nil {
+				return err
+			}
 			header := &page.Header
 			table.Add(c.group.Index, c.leaf.Path(), number, header.Type.String(), page.Encoding.String(),
 				page.Left, int(header.CompressedPageSize), int(header.UncompressedPageSize), page.Offset)
-			return true, nil
-		})
+			page.Release()
+		}
 	})
 }
 
 func (v viewer) dictionary(ctx context.Context) (core.ViewTable, error) {
 	table := core.NewViewTable("#row_group", "column", "#index", "value")
 	return table, v.eachChunk(ctx, func(c placed) error {
-		return v.eachPage(c, func(_ int, page *decode.Page) (bool, error) {
-			if page.Header.Type != meta.DictionaryPage {
-				return false, nil
-			}
-			dictionary, err := page.Dictionary()
-			if err != nil {
-				return false, err
-			}
-			defer dictionary.Release()
-			entries, path := dictionary.Values(), c.leaf.Path()
-			spell, err := text.Plain(entries)
-			for i := 0; err == nil && i < entries.Len(); i++ {
-				table.Add(c.group.Index, path, i, string(spell(nil, i)))
-			}
-			return false, err
-		})
+		pages := v.file.pages.Pages(c.leaf.Column, c.ColumnMetaData)
+		defer pages.Rest()
+		first, err := pages.Next()
+		if first == nil {
+			return err
+		}
+		defer first.Release()
+		if first.Header.Type != meta.DictionaryPage {
+			return nil
+		}
+		dictionary, err := first.Dictionary()
+		if err != nil {
+			return err
+		}
+		defer dictionary.Release()
+		entries, path := dictionary.Values(), c.leaf.Path()
+		spell, err := text.Plain(entries)
+		for i := 0; err == nil && i < entries.Len(); i++ {
+			table.Add(c.group.Index, path, i, string(spell(nil, i)))
+		}
+		return err
 	})
 }

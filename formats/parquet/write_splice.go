@@ -68,13 +68,13 @@ func (w *writer) chunksToCopy(source *file, rowGroup int) (chunks []sourceChunk)
 	for _, node := range source.columns {
 		for _, leaf := range node.AppendLeaves(nil) {
 			chunk, err := group.Chunk(leaf)
-			if err != nil || chunk.MetaData.Codec != w.choices.codec || slices.ContainsFunc(chunk.MetaData.Encodings, isRareEncoding) {
+			if err != nil || chunk.Codec != w.choices.codec || slices.ContainsFunc(chunk.Encodings, isRareEncoding) {
 				return nil
 			}
 			if leaf.Calendar != nil { // Its values change as they are read.
 				return nil
 			}
-			chunks, size = append(chunks, sourceChunk{leaf, &chunk.MetaData}), size+chunk.MetaData.TotalCompressedSize
+			chunks, size = append(chunks, sourceChunk{leaf, chunk}), size+chunk.TotalCompressedSize
 		}
 	}
 	if original.NumRows < fewestGroupRows && size < mostGroupBytes {

@@ -26,17 +26,14 @@ func Append[T Structure](dst []byte, value *T) []byte {
 // took. The value's strings and slices point into data. The error is
 // [io.ErrUnexpectedEOF] when more data might complete it.
 func Decode[T Structure](data []byte, value *T) (int, error) {
+	// The library trusts the sizes of lists and follows any depth of nesting, so it
+	// must see only what skip has accepted.
 	size, err := skip(data, 0, thrift.STRUCT, 0)
 	if err != nil {
 		return 0, err
 	}
-	return size, decodeChecked(data[:size], value)
-}
-
-// decodeChecked decodes data that skip has accepted. The library trusts the sizes
-// of lists and follows any depth of nesting, so it must see nothing else.
-func decodeChecked(data []byte, value any) error {
-	return thrift.NewDecoder(&reader{new(thrift.CompactProtocol).NewReaderFromBytes(data), data}).Decode(value)
+	checked := &reader{new(thrift.CompactProtocol).NewReaderFromBytes(data[:size]), data[:size]}
+	return size, thrift.NewDecoder(checked).Decode(value)
 }
 
 // reader lets a field take its own bytes undecoded.

@@ -93,7 +93,7 @@ func (c *cursor) startChunk() error {
 		return err
 	}
 	c.groupEnd += c.group.NumRows
-	c.pages, c.entriesLeft = c.file.Pages(c.column, &chunk.MetaData), chunk.MetaData.NumValues
+	c.pages, c.entriesLeft = c.file.Pages(c.column, chunk), chunk.NumValues
 	c.entriesPerRow = float64(c.entriesLeft) / float64(c.group.NumRows)
 	return nil
 }

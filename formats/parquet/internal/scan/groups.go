@@ -30,19 +30,16 @@ func NewGroup(footer *meta.FileMetaData, index, leaves int, dataEnd int64) *Grou
 	return &Group{index, group.NumRows, dataEnd, sync.OnceValue(func() [][]byte { return group.Columns.Split(leaves) })}
 }
 
-// Chunk returns a leaf's chunk, having checked that it can be read.
-func (g *Group) Chunk(leaf *tree.Node) (*meta.ColumnChunk, error) {
-	chunk := new(meta.ColumnChunk)
-	_, err := meta.Decode(g.encoded()[leaf.Leaf], chunk)
-	if err != nil {
-		err = fmt.Errorf("damaged metadata: %w", err)
-	} else {
-		err = g.check(chunk, leaf)
+// Chunk describes a leaf's chunk, having checked that it can be read.
+func (g *Group) Chunk(leaf *tree.Node) (*meta.ColumnMetaData, error) {
+	var chunk meta.ColumnChunk
+	if _, err := meta.Decode(g.encoded()[leaf.Leaf], &chunk); err != nil {
+		return nil, g.locate(leaf, fmt.Errorf("damaged metadata: %w", err))
 	}
-	if err != nil {
+	if err := g.check(&chunk, leaf); err != nil {
 		return nil, g.locate(leaf, err)
 	}
-	return chunk, nil
+	return &chunk.MetaData, nil
 }
 
 func (g *Group) check(chunk *meta.ColumnChunk, leaf *tree.Node) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/decode"
 )
 
@@ -190,8 +191,6 @@ func (l *leaf) release() {
 	for _, s := range l.steps {
 		s.release()
 	}
-	for _, segment := range l.segments {
-		segment.Release()
-	}
+	column.ReleaseAll(l.segments)
 	l.steps, l.segments = nil, nil
 }

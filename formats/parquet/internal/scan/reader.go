@@ -94,7 +94,7 @@ func (r *Reader) ranges(yield func(core.Range) bool) {
 	for _, group := range r.config.Groups {
 		for _, l := range r.cutter.leaves {
 			chunk, err := group.Chunk(l.column.Node)
-			if err != nil || !yield(core.Range{Offset: chunk.MetaData.Start(), Size: chunk.MetaData.TotalCompressedSize}) {
+			if err != nil || !yield(core.Range{Offset: chunk.Start(), Size: chunk.TotalCompressedSize}) {
 				return // Reading will meet the error.
 			}
 		}
