@@ -55,7 +55,7 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 	if err != nil {
 		return nil, err
 	}
-	output := newOutput(w, env.Allocator, newFooter(elements, len(leaves)), leaves, choices.codec)
+	output := newOutput(w, env.Allocator, elements, leaves, choices.codec)
 	output.dictionaries = newDictionaries(schema)
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
@@ -136,7 +136,7 @@ func (w *writer) gather(ctx context.Context, part part, bytes int64) error {
 // dispatch starts the jobs of the next step, which may end the row group.
 func (w *writer) dispatch(ctx context.Context, endsGroup bool) error {
 	started := w.next
-	for w.queue.Len() > 0 && !w.queue.HasRoom(started.bytes) {
+	for !w.queue.HasRoom(started.bytes) {
 		if err := w.collect(ctx); err != nil {
 			return err
 		}

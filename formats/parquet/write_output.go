@@ -47,19 +47,16 @@ type openChunk struct {
 	summary encode.Summary
 }
 
-func newFooter(elements []meta.SchemaElement, leaves int) meta.FileMetaData {
-	return meta.FileMetaData{
-		Version:      1,
-		Schema:       elements,
-		CreatedBy:    fmt.Sprintf("rugo version %s (build %s)", version.Number, version.Build()),
-		ColumnOrders: slices.Repeat([]meta.ColumnOrder{{TypeDefined: &meta.Empty{}}}, leaves),
-	}
-}
-
-func newOutput(sink io.Writer, allocator memory.Allocator, footer meta.FileMetaData, leaves []encode.Leaf, codec meta.Codec) *output {
+func newOutput(sink io.Writer, allocator memory.Allocator, elements []meta.SchemaElement, leaves []encode.Leaf, codec meta.Codec) *output {
 	o := &output{
-		sink: sink, staged: column.NewVec[byte](allocator), footer: footer, leaves: leaves, codec: codec,
-		hasNulls: make([]bool, footer.Schema[0].NumChildren.V), chunks: make([]openChunk, len(leaves)), size: int64(len(meta.Magic)),
+		sink: sink, staged: column.NewVec[byte](allocator), leaves: leaves, codec: codec,
+		hasNulls: make([]bool, elements[0].NumChildren.V), chunks: make([]openChunk, len(leaves)), size: int64(len(meta.Magic)),
+		footer: meta.FileMetaData{
+			Version:      1,
+			Schema:       elements,
+			CreatedBy:    fmt.Sprintf("rugo version %s (build %s)", version.Number, version.Build()),
+			ColumnOrders: slices.Repeat([]meta.ColumnOrder{{TypeDefined: &meta.Empty{}}}, len(leaves)),
+		},
 	}
 	o.staged.Append([]byte(meta.Magic)...)
 	return o
@@ -93,7 +90,7 @@ func (o *output) endGroup(rows int) error {
 		described := o.beginChunk(i, chunk.summary)
 		for _, page := range chunk.pages {
 			addPage(&described, page.Type, page.Encoding, len(page.Bytes()), page.RawSize)
-			o.dictionaries.observe(o.leaves[i].Column, page.Type, page.Encoding, page.Values(), page.Bytes())
+			o.dictionaries.observe(o.leaves[i].Column, page.Type, page.Encoding, page.Values, page.Bytes())
 		}
 		o.addChunk(&group, described)
 		o.backlog = append(o.backlog, chunk.pages...)

@@ -240,11 +240,11 @@ func (a *adaptive) flush(s *Scratch, last bool) (body, meta.Encoding) {
 func (a *adaptive) finish() (meta.Statistics, *Page) {
 	var page *Page
 	if entries := a.chunk.entriesInUse; entries > 0 {
-		page = &Page{Type: meta.DictionaryPage, Encoding: meta.Plain, values: entries, body: newBody(a.settings.Allocator)}
+		page = &Page{Type: meta.DictionaryPage, Encoding: meta.Plain, Values: entries, body: newBody(a.settings.Allocator)}
 		a.appendEntries(&page.body.Vec, entries)
 	}
-	if a.chunk.ordered {
-		a.forgetCategories()
+	if a.chunk.ordered { // Categories that do not occur must stay out of the bounds.
+		a.kind.(*byteArrays).entries.Reset()
 	}
 	a.expectedRows, a.chunk, a.indexes.Width = a.chunk.rows, chunkState{}, 0
 	return a.kind.finish(), page

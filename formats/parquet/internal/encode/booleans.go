@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // booleans are always plain, a bit each.
@@ -59,13 +60,9 @@ func (b *booleans) flush(*Scratch, bool) (body, meta.Encoding) {
 }
 
 func (b *booleans) finish() (bounds meta.Statistics, _ *Page) {
-	switch {
-	case b.hasTrue && b.hasFalse:
-		bounds = exactBounds([]byte{0}, []byte{1})
-	case b.hasTrue:
-		bounds = exactBounds([]byte{1}, []byte{1})
-	case b.hasFalse:
-		bounds = exactBounds([]byte{0}, []byte{0})
+	if b.hasTrue || b.hasFalse {
+		least, greatest := byte(arrays.OneIf(!b.hasFalse)), byte(arrays.OneIf(b.hasTrue))
+		bounds = exactBounds([]byte{least}, []byte{greatest})
 	}
 	b.hasTrue, b.hasFalse = false, false
 	return bounds, nil

@@ -63,10 +63,7 @@ func (b *byteArrays) loadVarying(s *Scratch, c cells) error {
 	if err != nil {
 		return err
 	}
-	var bytes []byte
-	if buffer := c.data.Buffers()[2]; buffer != nil {
-		bytes = buffer.Bytes()[base:]
-	}
+	bytes := column.RawBuffer(c.data, 2)[base:]
 	b.offsets, b.bytes = arrays.DenseStrings(&s.offsets, &s.dense, offsets, bytes, c.live)
 	return nil
 }

@@ -37,6 +37,3 @@ func (a *adaptive) addOrdered(s *Scratch, count int) {
 	}
 	a.appendIndexes(s, indexes)
 }
-
-// forgetCategories keeps those that do not occur out of the chunk's bounds.
-func (a *adaptive) forgetCategories() { a.kind.(*byteArrays).entries.Reset() }

@@ -118,7 +118,7 @@ func (c *Column) flush(s *Scratch, last bool) *Page {
 	c.def.flush(s, &s.levels)
 	body, encoding := c.values.flush(s, last)
 	body.prepend(s.levels.Values)
-	page := &Page{Type: meta.DataPage, Encoding: encoding, values: c.pageSlots, body: body}
+	page := &Page{Type: meta.DataPage, Encoding: encoding, Values: c.pageSlots, body: body}
 	c.pageSlots = 0
 	return page
 }

@@ -21,6 +21,7 @@ type number interface {
 // and looked up as B, which keeps every bit of a NaN.
 type numbers[V number, B dict.Number] struct {
 	leaf    *Leaf
+	width   int
 	entries dict.Numbers[B]
 	current []B
 
@@ -32,14 +33,7 @@ type numbers[V number, B dict.Number] struct {
 }
 
 func newNumbers[V number, B dict.Number](leaf *Leaf, allocator memory.Allocator) *numbers[V, B] {
-	return &numbers[V, B]{leaf: leaf, entries: dict.NewNumbers[B](allocator)}
-}
-
-func (n *numbers[V, B]) width() int {
-	if n.leaf.Type == meta.Int32 || n.leaf.Type == meta.Float {
-		return 4
-	}
-	return 8
+	return &numbers[V, B]{leaf: leaf, width: binary.Size(B(0)), entries: dict.NewNumbers[B](allocator)}
 }
 
 func (n *numbers[V, B]) load(s *Scratch, c cells) (count, size int, err error) {
@@ -49,7 +43,7 @@ func (n *numbers[V, B]) load(s *Scratch, c cells) (count, size int, err error) {
 	width := n.leaf.arrowWidth()
 	dense := denseFixed(s, c, width)
 	switch id := n.leaf.arrowType.ID(); {
-	case width == n.width():
+	case width == n.width:
 		n.current = column.Cast[B](dense)
 	case id == arrow.INT8:
 		n.current = widen[B](s, column.Cast[int8](dense))
@@ -60,9 +54,9 @@ func (n *numbers[V, B]) load(s *Scratch, c cells) (count, size int, err error) {
 	case id == arrow.UINT16:
 		n.current = widen[B](s, column.Cast[uint16](dense))
 	default:
-		n.current, err = narrowDecimals[B](s, dense, width, n.width())
+		n.current, err = narrowDecimals[B](s, dense, width, n.width)
 	}
-	return len(n.current), len(n.current) * n.width(), err
+	return len(n.current), len(n.current) * n.width, err
 }
 
 func (n *numbers[V, B]) unload() { n.current = nil }
@@ -70,7 +64,7 @@ func (n *numbers[V, B]) unload() { n.current = nil }
 func (n *numbers[V, B]) index(indexes []uint32, from, maxBytes int) int {
 	n.entries.Warm(len(indexes))
 	known := n.entries.Len()
-	done := n.entries.Insert(indexes, n.current[from:][:len(indexes)], maxBytes/n.width())
+	done := n.entries.Insert(indexes, n.current[from:][:len(indexes)], maxBytes/n.width)
 	if n.leaf.IsFloat() && (n.indexesNaN || n.countNaNs(n.entries.Entries()[known:]) > 0) {
 		n.indexesNaN = true
 		n.nans += n.countNaNs(n.current[from:][:done])
@@ -79,7 +73,7 @@ func (n *numbers[V, B]) index(indexes []uint32, from, maxBytes int) int {
 }
 
 func (n *numbers[V, B]) countNaNs(bits []B) int64 {
-	return arrays.CountNaNs(column.Cast[byte](bits), n.width())
+	return arrays.CountNaNs(column.Cast[byte](bits), n.width)
 }
 
 func (n *numbers[V, B]) appendPlain(dst *column.Vec[byte], from int) {
@@ -88,7 +82,7 @@ func (n *numbers[V, B]) appendPlain(dst *column.Vec[byte], from int) {
 }
 
 func (n *numbers[V, B]) dictionary() (entries, size int) {
-	return n.entries.Len(), n.entries.Len() * n.width()
+	return n.entries.Len(), n.entries.Len() * n.width
 }
 
 func (n *numbers[V, B]) appendEntries(dst *column.Vec[byte], count int) {
@@ -96,7 +90,7 @@ func (n *numbers[V, B]) appendEntries(dst *column.Vec[byte], count int) {
 }
 
 func (n *numbers[V, B]) appendIndexed(dst *column.Vec[byte], indexes []uint32) {
-	values := column.Cast[B](dst.Extend(len(indexes) * n.width()))
+	values := column.Cast[B](dst.Extend(len(indexes) * n.width))
 	dict.Gather(values, n.entries.Entries(), indexes)
 }
 

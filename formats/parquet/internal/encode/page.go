@@ -19,9 +19,10 @@ type Page struct {
 	Encoding meta.Encoding
 	// RawSize is the sealed page's size without compression, its header included.
 	RawSize int
+	// Values counts slots, or the entries of a dictionary.
+	Values int
 
-	values int
-	body   body
+	body body
 }
 
 // Seal compresses the page and puts its header before it. Pages may be sealed at
@@ -55,18 +56,15 @@ func AppendHeader(dst []byte, header meta.PageHeader, stored []byte) []byte {
 func (p *Page) header(rawSize int) meta.PageHeader {
 	header := meta.PageHeader{Type: p.Type, UncompressedPageSize: int32(rawSize)}
 	if p.Type == meta.DictionaryPage {
-		header.Dictionary = &meta.DictionaryPageHeader{NumValues: int32(p.values), Encoding: p.Encoding}
+		header.Dictionary = &meta.DictionaryPageHeader{NumValues: int32(p.Values), Encoding: p.Encoding}
 	} else {
 		header.Data = &meta.DataPageHeader{
-			NumValues: int32(p.values), Encoding: p.Encoding,
+			NumValues: int32(p.Values), Encoding: p.Encoding,
 			DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
 		}
 	}
 	return header
 }
-
-// Values is how many values, or entries of a dictionary, the page has.
-func (p *Page) Values() int { return p.values }
 
 // Bytes returns the sealed page.
 func (p *Page) Bytes() []byte { return p.body.bytes() }
