@@ -132,7 +132,7 @@ func (f *file) Scan(ctx context.Context, request core.Scan) (core.Reader, error)
 	}
 	config := scan.Config{
 		Env: f.env, Name: f.src.Name(), File: &f.pages, Limit: request.Limit,
-		Columns: t.columns, Stored: t.stored, Plan: t.plan, Schema: t.schema,
+		Columns: t.columns, Plan: t.plan, Schema: t.schema,
 	}
 	indexes, err := request.Groups(len(f.footer.RowGroups))
 	if err != nil {

@@ -15,12 +15,10 @@ import (
 
 // table is some or all of a file's columns, as users see them.
 type table struct {
-	schema *arrow.Schema
-	// columns decode to the schema stored. Plan raises that to schema, and is nil
-	// if they are the same.
+	schema  *arrow.Schema
 	columns []*tree.Node
-	stored  *arrow.Schema
-	plan    *lower.Plan
+	// plan raises the columns to schema, and is nil if they decode to it.
+	plan *lower.Plan
 }
 
 // newTable leaves out the metadata that does not hold for the values as they are read.
@@ -34,17 +32,10 @@ func (f *file) newTable(statedInt96 bool) *table {
 				described[i].Type = arrow.Null
 			}
 		}
-		t.describe(metadata.Follow(arrow.NewSchema(described, new(t.schema.Metadata())), t.schema.Fields()))
+		t.schema = metadata.Follow(arrow.NewSchema(described, new(t.schema.Metadata())), t.schema.Fields())
 	}
-	t.describe(metadata.Checked(t.schema))
+	t.schema = metadata.Checked(t.schema)
 	return t
-}
-
-// describe replaces the schema by one of the same fields.
-func (t *table) describe(schema *arrow.Schema) {
-	if t.schema = schema; t.plan == nil {
-		t.stored = schema
-	}
 }
 
 // restoreTable restores the types of the recorded Arrow schema, for each column that
@@ -55,7 +46,6 @@ func (f *file) restoreTable(keepInt96 bool) *table {
 	entries := f.schemaMetadata(recorded)
 	fields := fieldsOf(columns)
 	plain := &table{schema: arrow.NewSchema(fields, &entries), columns: columns}
-	plain.stored = plain.schema
 	if recorded == nil || recorded.NumFields() != len(columns) {
 		return plain
 	}
@@ -162,12 +152,14 @@ func restore(columns []*tree.Node, schema *arrow.Schema) *table {
 	if err != nil || plan.Schema().NumFields() != len(columns) {
 		return nil
 	}
-	t := &table{schema: schema, stored: schema, columns: make([]*tree.Node, len(columns))}
+	t := &table{schema: schema, columns: make([]*tree.Node, len(columns))}
+	stored := schema
 	if plan.Changed() {
-		t.schema, t.stored, t.plan = plan.Original(), plan.Schema(), plan
+		t.schema, t.plan = plan.Original(), plan
+		stored = plan.Schema()
 	}
 	for i, node := range columns {
-		if t.columns[i] = node.As(t.stored.Field(i)); t.columns[i] == nil {
+		if t.columns[i] = node.As(stored.Field(i)); t.columns[i] == nil {
 			return nil
 		}
 	}
@@ -179,13 +171,13 @@ func (t *table) project(names []string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	projected := &table{schema: schema, stored: schema}
+	projected := &table{schema: schema}
 	for _, index := range indexes {
 		projected.columns = append(projected.columns, t.columns[index])
 	}
 	if t.plan != nil {
 		if plan, _ := t.plan.Project(indexes); plan.Changed() {
-			projected.plan, projected.stored = plan, plan.Schema()
+			projected.plan = plan
 		}
 	}
 	return projected, nil

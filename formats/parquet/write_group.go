@@ -1,6 +1,10 @@
 package parquet
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rugo/rugo/core/column"
+)
 
 // Unless its size is stated, a row group ends at mostGroupRows, at usualGroupBytes
 // once it has fewestGroupRows, or else at mostGroupBytes. Bytes are compressed.
@@ -26,6 +30,8 @@ type part struct {
 	from, to int
 }
 
+func (p part) Release() { p.batch.Release() }
+
 // A step is the rows that the lanes encode in one job each.
 type step struct {
 	parts []part
@@ -40,14 +46,8 @@ type step struct {
 }
 
 func (s *step) release() {
-	releaseParts(s.parts)
+	column.ReleaseAll(s.parts)
 	s.parts = nil
-}
-
-func releaseParts(parts []part) {
-	for _, part := range parts {
-		part.batch.Release()
-	}
 }
 
 // groupSizer decides where the open row group ends.

@@ -99,10 +99,10 @@ func (l *lane) push(queue *pipeline.Queue[*encoded], step *step, bytes int64) {
 	queue.Push(pipeline.Job[*encoded]{
 		Lane: &l.order,
 		Run: func() (*encoded, error) {
-			defer releaseParts(parts)
+			defer column.ReleaseAll(parts)
 			return nil, l.encode(result, parts, endsGroup)
 		},
-		Skip: func() { releaseParts(parts) },
+		Skip: func() { column.ReleaseAll(parts) },
 	})
 	branch := l.order
 	queue.Push(pipeline.Job[*encoded]{

@@ -26,10 +26,10 @@ func (r *Reader) build(p *piece) ([]arrow.RecordBatch, error) {
 		column.ReleaseAll(arrays)
 		return nil, err
 	}
-	stored := column.NewBatch(config.Stored, arrays, p.rows)
 	if config.Plan == nil {
-		return []arrow.RecordBatch{stored}, nil
+		return []arrow.RecordBatch{column.NewBatch(config.Schema, arrays, p.rows)}, nil
 	}
+	stored := column.NewBatch(config.Plan.Schema(), arrays, p.rows)
 	defer stored.Release()
 	batches, err := config.Plan.RaiseAll(config.Env.Allocator, stored)
 	for i := 0; i < len(batches) && err == nil; i++ {

@@ -29,10 +29,9 @@ type Config struct {
 	File *decode.File
 	// Groups have at least one row each.
 	Groups []*Group
-	// Columns are read as their fields, which make up the schema Stored.
+	// Columns are read as their fields.
 	Columns []*tree.Node
-	Stored  *arrow.Schema
-	// Plan, if set, raises batches of Stored to Schema's types. Otherwise the two are equal.
+	// Plan, if set, raises the columns to Schema's types. Otherwise they have them.
 	Plan   *lower.Plan
 	Schema *arrow.Schema
 	// Limit is as in [core.Scan].
