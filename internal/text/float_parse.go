@@ -7,8 +7,6 @@ import (
 	"strconv"
 )
 
-//go:generate go run powers_gen.go
-
 // exactTens are the powers of ten that a float64 holds exactly.
 var exactTens = [...]float64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,

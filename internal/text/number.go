@@ -248,17 +248,23 @@ func (n Number) scaled(text []byte, precision, scale int32) (words [4]uint64, ok
 		return words, false
 	}
 	for i := range wanted {
-		var carry uint64
+		var digit uint64
 		if i < len(digits) {
-			carry = uint64(digits[i] - '0')
+			digit = uint64(digits[i] - '0')
 		}
-		for w := range words {
-			hi, lo := bits.Mul64(words[w], 10)
-			words[w], carry = bits.Add64(lo, carry, 0)
-			carry += hi
-		}
+		pushDigit(&words, digit)
 	}
 	return words, true
+}
+
+// pushDigit multiplies a number by ten, and adds a digit.
+func pushDigit(words *[4]uint64, digit uint64) {
+	carry := digit
+	for w := range words {
+		hi, lo := bits.Mul64(words[w], 10)
+		words[w], carry = bits.Add64(lo, carry, 0)
+		carry += hi
+	}
 }
 
 // appendDigits appends the digits of a number's text, from the first that is not
