@@ -135,7 +135,7 @@ func (f *file) remainderFrom(ctx context.Context, bad fault, shape *infer.Shape)
 	_, err := f.eachRow(ctx, place{offset: bad.offset}, func(r looseRow) bool {
 		rest.rows++
 		rest.reachesEnd = r.offset < bad.offset+adviceBytes
-		if r.fields == int(l.usualFields) && rest.good > 0 {
+		if r.fields == int(l.commonFields) && rest.good > 0 {
 			rest.good, pieces = rest.good+1, 0
 			return rest.reachesEnd
 		}

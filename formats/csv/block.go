@@ -45,7 +45,7 @@ func (s *scanner) clear(from int) {
 	b := &s.block
 	b.separators.Reset()
 	b.rows.Reset()
-	b.from, b.faults, b.rowLines, b.fewestFields = from, b.faults[:0], b.rowLines[:0], s.usualFields
+	b.from, b.faults, b.rowLines, b.fewestFields = from, b.faults[:0], b.rowLines[:0], s.commonFields
 	b.hasCareful, b.hasDoubled, b.hasBreaks, b.nonASCII = false, false, false, false
 	b.firstLine += b.lines
 	b.lines, b.remarks = 0, remarks{}
@@ -82,7 +82,7 @@ func (s *scanner) rowText(r row) []byte {
 	return s.text[start:end]
 }
 
-// admit takes, skips or refuses a row that may not have the usual fields.
+// admit takes, skips or refuses a row that may not have the common number of fields.
 func (s *scanner) admit(r row) {
 	fields := int(r.fields)
 	switch {

@@ -190,7 +190,7 @@ func (f *file) settle(ctx context.Context, columns []int) error {
 	if err := f.prepare(ctx); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(columns, f.known.LeansOnOthers) {
+	if slices.ContainsFunc(columns, f.known.DependsOnOthers) {
 		columns = nil
 	}
 	if open := f.unsettled(columns); len(open) > 0 {

@@ -16,7 +16,7 @@ import (
 	"github.com/rugo/rugo/core"
 )
 
-// Format is CSV, or with Tabs set, TSV. Either reads any of the usual delimiters. With
+// Format is CSV, or with Tabs set, TSV. Either reads any of the common delimiters. With
 // Copy set, it is the text that PostgreSQL's COPY and MySQL's dumps have.
 type Format struct{ Tabs, Copy bool }
 

@@ -62,8 +62,8 @@ func declaredDelimiter(text []byte) (byte, bool) {
 
 // matchHeader returns the dialect in which text starts with just the schema's
 // names, and the length of that row.
-func matchHeader(given dialect, usual byte, text []byte, schema *arrow.Schema) (dialect, int, bool) {
-	delimiters := append([]byte{usual}, usualDelimiters...)
+func matchHeader(given dialect, preferred byte, text []byte, schema *arrow.Schema) (dialect, int, bool) {
+	delimiters := append([]byte{preferred}, knownDelimiters...)
 	if given.delimiter != 0 {
 		delimiters = []byte{given.delimiter}
 	}

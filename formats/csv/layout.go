@@ -13,9 +13,9 @@ import (
 type layout struct {
 	dialect
 	// A row has from fewestAllowed to mostFields fields, of which those beyond the
-	// columns are empty. One with usualFields needs no closer look.
+	// columns are empty. One with commonFields needs no closer look.
 	columns, fewestAllowed, mostFields int
-	usualFields                        uint32
+	commonFields                       uint32
 	headerFields                       int
 	hasHeader                          bool
 	// mostFilled is the most fields, up to the last with a value, among the first rows.
@@ -103,8 +103,8 @@ func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (note
 	if count == 0 {
 		width = l.columns
 	}
-	if l.usualFields = 0; width > 1 && width <= l.columns && l.allows(width) {
-		l.usualFields = uint32(width)
+	if l.commonFields = 0; width > 1 && width <= l.columns && l.allows(width) {
+		l.commonFields = uint32(width)
 	}
 	return notes
 }

@@ -150,7 +150,7 @@ func (s *scanner) takeRows(first uint32, breaks []uint32) uint32 {
 			if s.at >= limit || len(s.rows.Values) >= s.rowsLeft || s.failed {
 				break
 			}
-			if r := (row{first, last - first}); r.fields == s.usualFields {
+			if r := (row{first, last - first}); r.fields == s.commonFields {
 				s.rows.Values = append(s.rows.Values, r)
 			} else {
 				s.admit(r)

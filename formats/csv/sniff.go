@@ -7,9 +7,9 @@ import (
 	"github.com/rugo/rugo/internal/text/infer"
 )
 
-// usualDelimiters are in the order that breaks ties: a comma is the likeliest to
+// knownDelimiters are in the order that breaks ties: a comma is the likeliest to
 // be data.
-const usualDelimiters = "\x01\t;|,"
+const knownDelimiters = "\x01\t;|,"
 
 // makesTable reports whether the delimiter parts a table's fields, as opposed to
 // occurring in some values of a single column.
@@ -69,24 +69,24 @@ func (t *trial) headerPlace() uint32 {
 }
 
 // sniff completes a dialect from the start of a file.
-func sniff(given dialect, usual byte, text []byte, rules *infer.Rules) dialect {
+func sniff(given dialect, preferred byte, text []byte, rules *infer.Rules) dialect {
 	if given.delimiter != 0 {
 		return bestTrial(given, text).withSpacing()
 	}
 	var tables []trial
 	fallback := trial{dialect: given}
-	fallback.delimiter = usual
-	for _, given.delimiter = range []byte(usualDelimiters) {
+	fallback.delimiter = preferred
+	for _, given.delimiter = range []byte(knownDelimiters) {
 		absent := bytes.IndexByte(text, given.delimiter) < 0
-		if absent && given.delimiter != usual || given.delimiter == given.quote || given.delimiter == given.escape {
+		if absent && given.delimiter != preferred || given.delimiter == given.quote || given.delimiter == given.escape {
 			continue
 		}
 		t := bestTrial(given, text)
-		if t.delimiter == usual {
+		if t.delimiter == preferred {
 			fallback = t
 		}
 		// A file that is named for tabs has other delimiters only if it starts with them.
-		if t.makesTable(rules, usual != '\t' || t.delimiter == '\t') {
+		if t.makesTable(rules, preferred != '\t' || t.delimiter == '\t') {
 			tables = append(tables, t)
 		}
 	}

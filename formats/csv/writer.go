@@ -51,8 +51,8 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig, deli
 	return textout.NewWriter(w, config.Env, schema, rows, frame), nil
 }
 
-func dialectToWrite(options core.Options, schema *arrow.Schema, usual byte) (dialect text.CSV, err error) {
-	dialect = text.CSV{Delimiter: string(rune(usual)), Null: options.String("null")}
+func dialectToWrite(options core.Options, schema *arrow.Schema, preferred byte) (dialect text.CSV, err error) {
+	dialect = text.CSV{Delimiter: string(rune(preferred)), Null: options.String("null")}
 	name, named := schema.Metadata().GetValue(delimiterKey)
 	if options.Has("delimiter") {
 		name, named = options.String("delimiter"), true

@@ -26,7 +26,7 @@ type Builder struct {
 	rules     *Rules
 	allocator memory.Allocator
 	seen      *Column
-	usual     usual
+	fast      fastPath
 
 	rows, expected int
 	valid          bitmap
@@ -47,7 +47,7 @@ func (b *Builder) Reset(allocator memory.Allocator, plan *Plan, rules *Rules, se
 	}
 	switch {
 	case plan.Stated:
-		b.usual = usualOf(plan.statedFacts())
+		b.fast = newFastPath(plan.statedFacts())
 	case seen != nil:
 		b.refresh()
 	}
@@ -63,7 +63,7 @@ func (b *Builder) refresh() {
 	if f.provenOrder() != b.plan.order {
 		f.traits &^= orderProofs
 	}
-	b.usual = usualOf(f)
+	b.fast = newFastPath(f)
 }
 
 // Append adds cells. It returns a [Misfit] for one that the plan cannot read.

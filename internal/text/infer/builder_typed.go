@@ -35,14 +35,14 @@ func (b *Builder) appendTyped(cells *Cells) error {
 	sawNull := false
 	var v value
 	for row := 0; row < len(cells.Spans); row++ {
-		b.usual.sawEmpty = false
-		row = b.usual.convert(b.plan.Field.Type, cells, row, out)
-		sawNull = sawNull || b.usual.sawEmpty
+		b.fast.sawEmpty = false
+		row = b.fast.convert(b.plan.Field.Type, cells, row, out)
+		sawNull = sawNull || b.fast.sawEmpty
 		if row == len(cells.Spans) {
 			break
 		}
 		slot := out[row*width:][:width]
-		if err := b.convertUnusual(&v, cells, row, slot); err != nil {
+		if err := b.convertSlowly(&v, cells, row, slot); err != nil {
 			return &Misfit{row, err}
 		}
 		if v.any(isNullWord) {
@@ -59,8 +59,8 @@ func (b *Builder) appendTyped(cells *Cells) error {
 	return nil
 }
 
-// convertUnusual reads a cell into v, and unless it is null, into its slot.
-func (b *Builder) convertUnusual(v *value, cells *Cells, row int, slot []byte) error {
+// convertSlowly reads a cell into v, and unless it is null, into its slot.
+func (b *Builder) convertSlowly(v *value, cells *Cells, row int, slot []byte) error {
 	if b.plan.Stated {
 		if b.rules.read(v, cells.At(row)); v.any(isNullWord) || b.store(v, slot) {
 			return nil
@@ -68,7 +68,7 @@ func (b *Builder) convertUnusual(v *value, cells *Cells, row int, slot []byte) e
 		return b.storeStated(v, slot)
 	}
 	if b.seen == nil {
-		// The fast loops learn from it what is usual.
+		// The fast loops learn from it what they may take.
 		b.seen = &Column{}
 	}
 	if b.rules.readCell(v, cells, row); b.seen.add(v, cells, row) {

@@ -74,7 +74,7 @@ func (c *Cells) emptyRepeats(row int) {
 // Rules say how a file spells its values. The zero value leaves all to evidence.
 type Rules struct {
 	// Nulls, unless nil, are the words for null in every column, in place of the
-	// usual ones, which count only among numbers, dates and bools.
+	// default ones, which count only among numbers, dates and bools.
 	Nulls []string
 	// Order and Decimal, if set, are the user's word on dates and numbers.
 	Order   text.DateOrder

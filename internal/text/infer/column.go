@@ -58,13 +58,13 @@ func (c *Column) Observe(cells *Cells, rules *Rules) {
 	}
 	rules.emptyNulls(cells, true)
 	var v value
-	usual := usualOf(c.facts)
-	for row := usual.skip(cells, 0); row < len(cells.Spans); row = usual.skip(cells, row+1) {
+	fast := newFastPath(c.facts)
+	for row := fast.skip(cells, 0); row < len(cells.Spans); row = fast.skip(cells, row+1) {
 		if rules.readCell(&v, cells, row); c.add(&v, cells, row) {
 			if c.IsText() {
 				return
 			}
-			usual = usualOf(c.facts)
+			fast = newFastPath(c.facts)
 		}
 		if v.any(isNullWord) {
 			cells.emptyRepeats(row)

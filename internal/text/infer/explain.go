@@ -130,14 +130,14 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 	case c.facts.all(markProofs):
 		return c.lastWitness(), ", as earlier numbers have the other decimal mark", "--type with --decimal and --rejects sets such rows aside"
 	case c.IsText():
-		leaning := e.table.leaning(column)
+		share := e.table.wordShare(column)
 		w = c.lastWitness()
 		isOdd := w.any(isWord)
 		// Among dates or bools, NaN is a word like any other.
 		if nan, ok := c.first(notFinite); ok && !isOdd && c.facts.any(typedClasses&^isNumber) {
 			w, isOdd = nan, true
 		}
-		if isOdd && (leaning == toTyped || leaning == toNeither && c.facts.any(typedClasses)) {
+		if isOdd && (share == fewWords || share == noWords && c.facts.any(typedClasses)) {
 			return w, " among values of another type", "--null names a word for null, and --type states a type"
 		}
 	default:
@@ -153,11 +153,11 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 	return w, "", ""
 }
 
-func (t *Table) leaning(column int) leaning {
-	if column < len(t.leanings) {
-		return t.leanings[column]
+func (t *Table) wordShare(column int) wordShare {
+	if column < len(t.wordShares) {
+		return t.wordShares[column]
 	}
-	return toNeither
+	return noWords
 }
 
 // Borrower is evidence that may rest on that of other files.

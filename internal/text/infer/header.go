@@ -67,7 +67,7 @@ type Header struct {
 	// Notes have no path.
 	Notes []core.Note
 
-	leanings []leaning
+	wordShares []wordShare
 }
 
 // FindHeader looks at the first rows of a file. Titles are skipped unless
@@ -92,7 +92,7 @@ func FindHeader(rows []Row, mode HeaderMode, keepTitles bool, rules *Rules) Head
 		h.Data, h.Names = h.Titles, distinctNames(Row{Cells: make([][]byte, len(first.Cells))})
 		h.Unnamed = min(1, len(first.Cells)-max(1, first.Filled()))
 	}
-	h.leanings = rules.leanings(rows[h.Data:], len(h.Names))
+	h.wordShares = rules.wordShares(rows[h.Data:], len(h.Names))
 	return h
 }
 
@@ -117,7 +117,7 @@ func (h *Header) AddUnnamed(header Row, first bool) {
 
 // Relearn looks at the first rows of values again, after they or the columns have changed.
 func (h *Header) Relearn(values []Row, rules *Rules) {
-	h.leanings = rules.leanings(values, len(h.Names))
+	h.wordShares = rules.wordShares(values, len(h.Names))
 }
 
 func (h *Header) note(row Row, format string, args ...any) {

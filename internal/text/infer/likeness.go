@@ -109,20 +109,20 @@ func (r *Rules) namesGroups(header Row, below []Row) bool {
 	return aboveTyped
 }
 
-// leaning says what the first values of a column mostly are.
-type leaning uint8
+// wordShare says how many of the first values of a column are words.
+type wordShare uint8
 
 const (
-	toNeither leaning = iota // there seem to be no words among them
-	toTyped                  // there are a few
-	toWords
+	noWords wordShare = iota // as far as a quick look shows
+	fewWords
+	manyWords
 )
 
-func (r *Rules) leanings(rows []Row, columns int) []leaning {
-	leanings := make([]leaning, columns)
+func (r *Rules) wordShares(rows []Row, columns int) []wordShare {
+	shares := make([]wordShare, columns)
 	few := 1 + len(rows)/5
 	var v value
-	for column := range leanings {
+	for column := range shares {
 		// Reading every cell would be most of the cost of opening a small file.
 		if !slices.ContainsFunc(rows, func(row Row) bool { return !seemsNumeric(row.cell(column)) }) {
 			continue
@@ -141,12 +141,12 @@ func (r *Rules) leanings(rows []Row, columns int) []leaning {
 		}
 		switch {
 		case words > few || words > 0 && words >= typed:
-			leanings[column] = toWords
+			shares[column] = manyWords
 		case words > 0:
-			leanings[column] = toTyped
+			shares[column] = fewWords
 		}
 	}
-	return leanings
+	return shares
 }
 
 func seemsNumeric(cell []byte) bool {

@@ -23,7 +23,7 @@ type portable struct {
 
 type portableColumn struct {
 	Witnesses                           []portableWitness
-	Leaning                             leaning
+	WordShare                           wordShare `json:"Leaning"`
 	UserTyped, Stated, Localised, Mixed bool
 	Mark                                byte
 	Order                               text.DateOrder
@@ -42,7 +42,7 @@ func (e *Evidence) MarshalFacts() ([]byte, error) {
 	all := portable{Version: portableVersion, Dialect: t.Dialect, Decimal: t.Rules.Decimal, Delimiter: t.Rules.Delimiter}
 	for i, plan := range e.Plans {
 		one := portableColumn{
-			Leaning: t.leaning(i), UserTyped: t.IsStated(i),
+			WordShare: t.wordShare(i), UserTyped: t.IsStated(i),
 			Stated: plan.Stated, Localised: plan.localised, Mixed: plan.mixed, Mark: plan.mark, Order: plan.order,
 		}
 		for _, w := range t.Columns[i].witnesses {
@@ -63,12 +63,13 @@ func RestoreEvidence(schema *arrow.Schema, marshalled []byte) (*Evidence, error)
 	t := &Table{
 		Names: core.ColumnNames(schema), Columns: make([]Column, n), Dialect: all.Dialect,
 		Rules:  Rules{Decimal: all.Decimal, Delimiter: all.Delimiter},
-		stated: make([]*arrow.Field, n), required: n, leanings: make([]leaning, n),
+		stated: make([]*arrow.Field, n), required: n, wordShares: make([]wordShare, n),
 	}
 	plans := make([]Plan, n)
 	for i, one := range all.Columns {
 		plans[i] = Plan{Field: schema.Field(i), Stated: one.Stated, mark: one.Mark, order: one.Order, localised: one.Localised, mixed: one.Mixed}
-		if t.leanings[i] = one.Leaning; one.UserTyped {
+		t.wordShares[i] = one.WordShare
+		if one.UserTyped {
 			t.stated[i] = new(schema.Field(i))
 		}
 		var seen Column

@@ -22,8 +22,8 @@ type Table struct {
 	// stated has nil for each column that is left to inference.
 	stated []*arrow.Field
 	// required counts the columns that are kept even if they hold no value.
-	required int
-	leanings []leaning
+	required   int
+	wordShares []wordShare
 }
 
 // NewTable returns a table that has seen no value. It refuses stated types that
@@ -35,7 +35,7 @@ func NewTable(header Header, rules Rules, stated core.StatedTypes) (*Table, erro
 	}
 	t := &Table{
 		Names: header.Names, Columns: make([]Column, n), Rules: rules,
-		stated: make([]*arrow.Field, n), required: n - header.Unnamed, leanings: header.leanings,
+		stated: make([]*arrow.Field, n), required: n - header.Unnamed, wordShares: header.wordShares,
 	}
 	for _, name := range slices.Sorted(maps.Keys(stated.Columns)) {
 		if !slices.Contains(t.Names, name) {
@@ -104,8 +104,8 @@ func (t *Table) IsOpen(column int) bool {
 	return hasNumbers(field.Type) && t.Rules.Delimiter != ',' && f.any(triples) && !f.any(markProofs)
 }
 
-// LeansOnOthers reports whether the other columns' values decide how one is read.
-func (t *Table) LeansOnOthers(column int) bool {
+// DependsOnOthers reports whether the other columns' values decide how one is read.
+func (t *Table) DependsOnOthers(column int) bool {
 	f := t.Columns[column].facts
 	return f.any(triples) && !f.any(markProofs) && !f.onlyText()
 }

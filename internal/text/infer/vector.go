@@ -9,7 +9,7 @@ import (
 )
 
 // kernel names a vector loop. Each takes some of the cells that its twin among
-// the usual loops does, four at a time, and gives the same results.
+// the fast loops does, four at a time, and gives the same results.
 type kernel uint8
 
 const (
@@ -85,13 +85,13 @@ func (t *template) set(layout []byte, fields string) {
 const clockLayout = "hh:mm:ss.ffffff"
 
 // set takes the layout of a cell, if it is one that the kernels read and every
-// date of which is usual.
-func (s *momentShape) set(cell []byte, u *usual) bool {
+// date of which the evidence covers.
+func (s *momentShape) set(cell []byte, p *fastPath) bool {
 	const dateLength = len("2024-01-31")
 	if len(cell) < dateLength || len(cell) > dateLength+1+len(clockLayout)+1 {
 		return false
 	}
-	date, class := append(make([]byte, 0, 16), u.dateLayout(cell)...), isDate
+	date, class := append(make([]byte, 0, 16), p.dateLayout(cell)...), isDate
 	if len(date) == 0 {
 		return false
 	}
@@ -110,37 +110,37 @@ func (s *momentShape) set(cell []byte, u *usual) bool {
 	length := uint64(len(cell))
 	s.length = [4]uint64{length, length, length, length}
 	s.date.set(date, "yyyymmdd")
-	return u.any(class)
+	return p.any(class)
 }
 
-func (u *usual) dateLayout(cell []byte) string {
+func (p *fastPath) dateLayout(cell []byte) string {
 	switch separator := strings.IndexByte("-./", cell[2]); {
 	case cell[4] == '-':
 		return "yyyy-mm-dd"
 	case cell[4] == '/':
 		return "yyyy/mm/dd"
-	case separator >= 0 && u.order == text.DayFirst:
+	case separator >= 0 && p.order == text.DayFirst:
 		return [...]string{"dd-mm-yyyy", "dd.mm.yyyy", "dd/mm/yyyy"}[separator]
-	case separator >= 0 && u.order == text.MonthFirst:
+	case separator >= 0 && p.order == text.MonthFirst:
 		return [...]string{"mm-dd-yyyy", "mm.dd.yyyy", "mm/dd/yyyy"}[separator]
 	}
 	return ""
 }
 
 // vectorNumbers runs a number kernel from a row on, and returns where it stopped.
-func (u *usual) vectorNumbers(k kernel, cells *Cells, row int, out []byte) int {
-	if !hasVectors() || !u.any(isNumber) {
+func (p *fastPath) vectorNumbers(k kernel, cells *Cells, row int, out []byte) int {
+	if !hasVectors() || !p.any(isNumber) {
 		return row
 	}
-	shape := [1]numberShape{{uint64(min(u.digits, floatDigits)), uint64(u.scale) + 1, uint64(u.mark^'0') * ones}}
-	return u.runKernel(k, cells, row, out, column.Cast[byte](shape[:]))
+	shape := [1]numberShape{{uint64(min(p.digits, floatDigits)), uint64(p.scale) + 1, uint64(p.mark^'0') * ones}}
+	return p.runKernel(k, cells, row, out, column.Cast[byte](shape[:]))
 }
 
 // fixedMoments takes the layout from the first cell that it is given, and keeps
 // it for as long as it fits.
-func (u *usual) fixedMoments(k kernel, cells *Cells, row int, out []byte) int {
-	if u.layout != nil {
-		if next := u.runKernel(k, cells, row, out, column.Cast[byte](u.layout[:])); next > row || u.layoutsTried > maxLayouts {
+func (p *fastPath) fixedMoments(k kernel, cells *Cells, row int, out []byte) int {
+	if p.layout != nil {
+		if next := p.runKernel(k, cells, row, out, column.Cast[byte](p.layout[:])); next > row || p.layoutsTried > maxLayouts {
 			return next
 		}
 	}
@@ -149,11 +149,11 @@ func (u *usual) fixedMoments(k kernel, cells *Cells, row int, out []byte) int {
 		return row
 	}
 	var shape momentShape
-	if u.layoutsTried++; !shape.set(cell, u) {
+	if p.layoutsTried++; !shape.set(cell, p) {
 		return row
 	}
-	u.layout = &[1]momentShape{shape}
-	return u.runKernel(k, cells, row, out, column.Cast[byte](u.layout[:]))
+	p.layout = &[1]momentShape{shape}
+	return p.runKernel(k, cells, row, out, column.Cast[byte](p.layout[:]))
 }
 
 // maxLayouts ends the search for a layout in a column that has many.

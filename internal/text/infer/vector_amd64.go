@@ -24,7 +24,7 @@ func hasVectors() bool { return cpu.X86.HasAVX2 }
 
 // runKernel returns the row at which the kernel stopped. Out is nil, or has room
 // for every row.
-func (u *usual) runKernel(k kernel, cells *Cells, row int, out, shape []byte) int {
+func (p *fastPath) runKernel(k kernel, cells *Cells, row int, out, shape []byte) int {
 	count, size := len(cells.Spans)-row, cap(cells.Text)-column.Slack
 	if count < 4 || size < 0 {
 		return row
@@ -48,6 +48,6 @@ func (u *usual) runKernel(k kernel, cells *Cells, row int, out, shape []byte) in
 	case timestampKernel:
 		taken, sawEmpty = timestampsAVX2(text, size, spans, count, results, &shape[0])
 	}
-	u.sawEmpty = u.sawEmpty || sawEmpty
+	p.sawEmpty = p.sawEmpty || sawEmpty
 	return row + taken
 }

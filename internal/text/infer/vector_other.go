@@ -4,4 +4,4 @@ package infer
 
 func hasVectors() bool { return false }
 
-func (*usual) runKernel(_ kernel, _ *Cells, row int, _, _ []byte) int { return row }
+func (*fastPath) runKernel(_ kernel, _ *Cells, row int, _, _ []byte) int { return row }

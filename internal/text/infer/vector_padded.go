@@ -16,12 +16,12 @@ const (
 
 // vectorMoments runs a moment kernel from a row on, and returns where it stopped.
 // Once the cells have shown that they need it, it pads them first.
-func (u *usual) vectorMoments(k kernel, cells *Cells, row int, out []byte) int {
+func (p *fastPath) vectorMoments(k kernel, cells *Cells, row int, out []byte) int {
 	if !hasVectors() {
 		return row
 	}
-	if !u.unpadded {
-		if next := u.fixedMoments(k, cells, row, out); next > row || u.order == text.NoOrder {
+	if !p.unpadded {
+		if next := p.fixedMoments(k, cells, row, out); next > row || p.order == text.NoOrder {
 			return next
 		}
 	}
@@ -36,8 +36,8 @@ func (u *usual) vectorMoments(k kernel, cells *Cells, row int, out []byte) int {
 			length := pad((*[2 * paddedSlot]byte)(slots[start:]), cells.Text[span.Start:span.End])
 			spans[i] = Span{start, start + length}
 		}
-		taken := u.fixedMoments(k, &padded, 0, out[min(len(out), row*k.width()):])
-		if row, u.unpadded = row+taken, u.unpadded || taken > 0; taken < len(padded.Spans) {
+		taken := p.fixedMoments(k, &padded, 0, out[min(len(out), row*k.width()):])
+		if row, p.unpadded = row+taken, p.unpadded || taken > 0; taken < len(padded.Spans) {
 			break
 		}
 	}

@@ -21,13 +21,13 @@ func TestPaddingNeverChangesAMoment(t *testing.T) {
 		cells := cellsOf(1, string(cell[random.IntN(8)/7:len(cell)-random.IntN(8)/7]))
 		var slot [2 * paddedSlot]byte
 		padded := slot[:pad(&slot, cells.At(0))]
-		u := usual{facts: facts{traits: isDate | isTimestamp | isZoned}, order: text.MonthFirst}
-		got, ok := text.ScanMoment(padded, u.order)
-		if !ok || !new(momentShape).set(padded, &u) {
+		p := fastPath{facts: facts{traits: isDate | isTimestamp | isZoned}, order: text.MonthFirst}
+		got, ok := text.ScanMoment(padded, p.order)
+		if !ok || !new(momentShape).set(padded, &p) {
 			continue
 		}
 		valid++
-		if want, ok := text.ScanMoment(cells.At(0), u.order); !ok || got.Days != want.Days || got.Nanos != want.Nanos {
+		if want, ok := text.ScanMoment(cells.At(0), p.order); !ok || got.Days != want.Days || got.Nanos != want.Nanos {
 			t.Fatalf("%q became %q", cells.At(0), padded)
 		}
 	}

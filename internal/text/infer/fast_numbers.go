@@ -52,10 +52,10 @@ var leastOfLength = [9]uint32{0, 0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // integers has no branch that depends on a short cell's length or sign, or on
 // its being empty, for those are what a processor cannot predict.
-func (u *usual) integers(cells *Cells, row int, out []int64) int {
-	bytes, spans, limit := cells.Text, cells.Spans, max(u.intLimit, 1)
-	if !u.any(isNumber) {
-		return u.empties(cells, row, out)
+func (p *fastPath) integers(cells *Cells, row int, out []int64) int {
+	bytes, spans, limit := cells.Text, cells.Spans, max(p.intLimit, 1)
+	if !p.any(isNumber) {
+		return p.empties(cells, row, out)
 	}
 	var lengths uint32
 	for ; uint(row) < uint(len(spans)); row++ {
@@ -80,11 +80,11 @@ func (u *usual) integers(cells *Cells, row int, out []int64) int {
 			out[row] = int64(value) ^ -int64(negative) + int64(negative)
 		}
 	}
-	u.sawEmpty = u.sawEmpty || int32(lengths) < 0
+	p.sawEmpty = p.sawEmpty || int32(lengths) < 0
 	return row
 }
 
-// longInteger returns zero for what is not usual.
+// longInteger returns zero for a cell that it cannot take.
 func longInteger(bytes []byte, start, n uint32) uint64 {
 	if n > uint32(wordDigits) || bytes[start] == '0' {
 		return 0
@@ -95,13 +95,13 @@ func longInteger(bytes []byte, start, n uint32) uint64 {
 	return 0
 }
 
-func (u *usual) empties(cells *Cells, row int, out []int64) int {
+func (p *fastPath) empties(cells *Cells, row int, out []int64) int {
 	from := row
 	for row < len(cells.Spans) && cells.Spans[row].Start == cells.Spans[row].End {
 		row++
 	}
 	clear(out[min(from, len(out)):min(row, len(out))])
-	u.sawEmpty = u.sawEmpty || row > from
+	p.sawEmpty = p.sawEmpty || row > from
 	return row
 }
 
@@ -115,14 +115,14 @@ type numberSink struct {
 // divisors are indexed by how many bytes a decimal mark and fraction take.
 var divisors = [9]float64{1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
-func (u *usual) numbers(cells *Cells, row int, out numberSink) int {
+func (p *fastPath) numbers(cells *Cells, row int, out numberSink) int {
 	for row < len(cells.Spans) {
 		if out.decimals == nil {
-			row = u.shortFloats(cells, row, out.floats)
+			row = p.shortFloats(cells, row, out.floats)
 		}
 		for ; row < len(cells.Spans); row++ {
 			span := cells.Spans[row]
-			if !u.longNumber(cells, row, &out) {
+			if !p.longNumber(cells, row, &out) {
 				return row
 			}
 			if span.End-span.Start <= 6 && out.decimals == nil {
@@ -136,8 +136,8 @@ func (u *usual) numbers(cells *Cells, row int, out numberSink) int {
 
 // shortFloats takes numbers of up to eight bytes besides the sign, whose digits
 // and power of ten are both exact as floats, so that one division rounds right.
-func (u *usual) shortFloats(cells *Cells, row int, out []float64) int {
-	bytes, spans, mark := cells.Text, cells.Spans, uint64(u.mark^'0')
+func (p *fastPath) shortFloats(cells *Cells, row int, out []float64) int {
+	bytes, spans, mark := cells.Text, cells.Spans, uint64(p.mark^'0')
 	var lengths uint32
 	for ; uint(row) < uint(len(spans)); row++ {
 		start, n := spans[row].Start, spans[row].End-spans[row].Start
@@ -154,13 +154,13 @@ func (u *usual) shortFloats(cells *Cells, row int, out []float64) int {
 		word ^= unit * mark
 		before := unit - uint64(bit(unit != 0))
 		value := joinDigits(word + (word&before)*255)
-		if unit&before|word&(unit*255)|uint64(zeroFirst&bit(n-places > 1)) != 0 || value >= uint64(u.limits[places%9]) {
+		if unit&before|word&(unit*255)|uint64(zeroFirst&bit(n-places > 1)) != 0 || value >= uint64(p.limits[places%9]) {
 			break
 		}
 		if row < len(out) {
 			out[row] = math.Float64frombits(math.Float64bits(float64(int64(value))/divisors[places%9]) | uint64(negative)<<63)
 		}
 	}
-	u.sawEmpty = u.sawEmpty || int32(lengths) < 0
+	p.sawEmpty = p.sawEmpty || int32(lengths) < 0
 	return row
 }

@@ -9,15 +9,14 @@ import (
 	"github.com/rugo/rugo/internal/text"
 )
 
-// usual describes the cells that would add nothing to a column's evidence, in
-// the terms that the fast loops check. Each loop converts cells from a given row
-// on, empty ones to zero, and returns the first row that is not usual. With no
-// room for results, it only checks.
-type usual struct {
+// fastPath takes the cells that would add nothing to a column's evidence. Each of
+// its loops converts cells from a given row on, empty ones to zero, and returns the
+// first row that it cannot take. With no room for results, it only checks.
+type fastPath struct {
 	facts
 	mark  byte
 	order text.DateOrder
-	// intLimit is above the magnitude of every usual integer.
+	// intLimit is above the magnitude of every integer that it takes.
 	intLimit uint64
 	// limits are the same for the digits of a short number, by how many bytes
 	// its decimal mark and fraction take.
@@ -40,23 +39,23 @@ var tens = [...]uint64{
 // wordDigits is how many digits always fit a uint64.
 const wordDigits = len(tens) - 1
 
-func usualOf(f facts) usual {
-	u := usual{facts: f, mark: f.provenMark(), order: f.provenOrder()}
+func newFastPath(f facts) fastPath {
+	p := fastPath{facts: f, mark: f.provenMark(), order: f.provenOrder()}
 	if !f.any(isNumber) {
-		return u
+		return p
 	}
-	u.intLimit = min(tens[min(int(f.digits), wordDigits)], math.MaxInt64)
+	p.intLimit = min(tens[min(int(f.digits), wordDigits)], math.MaxInt64)
 	if !f.any(beyondFloat) {
-		u.intLimit = min(u.intLimit, 1<<53)
+		p.intLimit = min(p.intLimit, 1<<53)
 	}
-	u.limits[0] = uint32(tens[min(f.digits, 8)])
-	if u.mark == 0 || !f.all(fraction|floatSpelling) {
-		u.scale = 0
+	p.limits[0] = uint32(tens[min(f.digits, 8)])
+	if p.mark == 0 || !f.all(fraction|floatSpelling) {
+		p.scale = 0
 	}
-	for scale := range min(u.scale, 7) {
-		u.limits[scale+2] = uint32(tens[min(f.digits+scale+1, 8)])
+	for scale := range min(p.scale, 7) {
+		p.limits[scale+2] = uint32(tens[min(f.digits+scale+1, 8)])
 	}
-	return u
+	return p
 }
 
 func (f facts) provenMark() byte {
@@ -79,56 +78,56 @@ func (f facts) provenOrder() text.DateOrder {
 	return text.NoOrder
 }
 
-// skip passes the usual cells without converting them.
-func (u *usual) skip(cells *Cells, row int) int {
+// skip passes the cells that the loops take, without converting them.
+func (p *fastPath) skip(cells *Cells, row int) int {
 	var t arrow.DataType = arrow.FixedWidthTypes.Boolean
 	switch {
-	case u.any(fraction | beyondInt):
+	case p.any(fraction | beyondInt):
 		t = arrow.PrimitiveTypes.Float64
-	case u.any(isNumber):
+	case p.any(isNumber):
 		t = arrow.PrimitiveTypes.Int64
-	case u.any(isTimestamp | isZoned | isTime):
+	case p.any(isTimestamp | isZoned | isTime):
 		t = arrow.FixedWidthTypes.Timestamp_us
-	case u.any(isDate):
+	case p.any(isDate):
 		t = arrow.FixedWidthTypes.Date32
 	}
-	return u.convert(t, cells, row, nil)
+	return p.convert(t, cells, row, nil)
 }
 
 // convert runs the loops of a type that has them.
-func (u *usual) convert(t arrow.DataType, cells *Cells, row int, out []byte) int {
+func (p *fastPath) convert(t arrow.DataType, cells *Cells, row int, out []byte) int {
 	switch t := t.(type) {
 	case *arrow.Int64Type:
 		return alternate(cells, row,
-			func(row int) int { return u.vectorNumbers(integerKernel, cells, row, out) },
-			func(row int) int { return u.integers(cells, row, column.Cast[int64](out)) })
+			func(row int) int { return p.vectorNumbers(integerKernel, cells, row, out) },
+			func(row int) int { return p.integers(cells, row, column.Cast[int64](out)) })
 	case *arrow.Float64Type:
 		return alternate(cells, row,
-			func(row int) int { return u.vectorNumbers(floatKernel, cells, row, out) },
-			func(row int) int { return u.numbers(cells, row, numberSink{floats: column.Cast[float64](out)}) })
+			func(row int) int { return p.vectorNumbers(floatKernel, cells, row, out) },
+			func(row int) int { return p.numbers(cells, row, numberSink{floats: column.Cast[float64](out)}) })
 	case *arrow.Date32Type:
 		return alternate(cells, row,
-			func(row int) int { return u.vectorMoments(dateKernel, cells, row, out) },
-			func(row int) int { return u.dates(cells, row, column.Cast[int32](out)) })
+			func(row int) int { return p.vectorMoments(dateKernel, cells, row, out) },
+			func(row int) int { return p.dates(cells, row, column.Cast[int32](out)) })
 	case *arrow.Decimal128Type:
-		return u.numbers(cells, row, numberSink{decimals: column.Cast[[2]uint64](out), precision: t.Precision, scale: t.Scale})
+		return p.numbers(cells, row, numberSink{decimals: column.Cast[[2]uint64](out), precision: t.Precision, scale: t.Scale})
 	case arrow.TemporalWithUnit:
-		twin := func(row int) int { return u.moments(cells, row, column.Cast[int64](out), t.TimeUnit()) }
+		twin := func(row int) int { return p.moments(cells, row, column.Cast[int64](out), t.TimeUnit()) }
 		if t.TimeUnit() != arrow.Microsecond {
 			return twin(row)
 		}
-		return alternate(cells, row, func(row int) int { return u.vectorMoments(timestampKernel, cells, row, out) }, twin)
+		return alternate(cells, row, func(row int) int { return p.vectorMoments(timestampKernel, cells, row, out) }, twin)
 	}
-	return u.bools(cells, row, out)
+	return p.bools(cells, row, out)
 }
 
-func (u *usual) bools(cells *Cells, row int, out []byte) int {
+func (p *fastPath) bools(cells *Cells, row int, out []byte) int {
 	for ; row < len(cells.Spans); row++ {
 		cell := cells.At(row)
 		truth, ok := text.ParseBool(cell)
 		if len(cell) == 0 {
-			u.sawEmpty = true
-		} else if !ok || !u.any(isBool) {
+			p.sawEmpty = true
+		} else if !ok || !p.any(isBool) {
 			break
 		}
 		if row < len(out) {

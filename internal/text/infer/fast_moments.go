@@ -9,24 +9,24 @@ import (
 	"github.com/rugo/rugo/internal/text"
 )
 
-func (u *usual) dates(cells *Cells, row int, out []int32) int {
+func (p *fastPath) dates(cells *Cells, row int, out []int32) int {
 	reach := uint32(nanosDays)
-	if u.any(beyondNanos) {
+	if p.any(beyondNanos) {
 		reach = farDays
 	}
 	for ; row < len(cells.Spans); row++ {
 		cell := cells.At(row)
 		var days int32
 		if len(cell) == 0 {
-			u.sawEmpty = true
+			p.sawEmpty = true
 		} else {
 			var ok bool
 			if len(cell) == 10 && cell[4] == '-' {
 				days, ok = text.ParseDate(cell)
 			} else {
-				days, ok = u.otherDate(cell)
+				days, ok = p.otherDate(cell)
 			}
-			if !ok || uint32(days)+reach > 2*reach || !u.any(isDate) {
+			if !ok || uint32(days)+reach > 2*reach || !p.any(isDate) {
 				break
 			}
 		}
@@ -37,18 +37,18 @@ func (u *usual) dates(cells *Cells, row int, out []int32) int {
 	return row
 }
 
-func (u *usual) otherDate(cell []byte) (int32, bool) {
+func (p *fastPath) otherDate(cell []byte) (int32, bool) {
 	var iso [10]byte
-	if u.respell(&iso, cell) == len(cell) {
+	if p.respell(&iso, cell) == len(cell) {
 		return text.ParseDate(iso[:])
 	}
-	m, ok := text.ScanMoment(cell, u.order)
+	m, ok := text.ScanMoment(cell, p.order)
 	return int32(m.Days), ok && momentTraits(m)&^beyondNanos == isDate
 }
 
 // respell writes a leading 31.01.2024, 1/31/2024, 2024/01/31 or 31 Jan 2024 as an
 // ISO date, which is much quicker to read. It returns the length of what it replaced, or -1.
-func (u *usual) respell(iso *[10]byte, cell []byte) int {
+func (p *fastPath) respell(iso *[10]byte, cell []byte) int {
 	if len(cell) < len("1/1/2024") {
 		return -1
 	}
@@ -63,10 +63,10 @@ func (u *usual) respell(iso *[10]byte, cell []byte) int {
 		separator := cell[firstLength]
 		second, secondLength := twoDigits(word >> (8 * (firstLength + 1) & 63))
 		at := firstLength + secondLength + 2
-		if u.order == text.NoOrder || separator-'-' > '/'-'-' || cell[at-1] != separator {
+		if p.order == text.NoOrder || separator-'-' > '/'-'-' || cell[at-1] != separator {
 			return -1
 		}
-		if year, month, day, length = load(cell, at), second, first, int(at)+4; u.order == text.MonthFirst {
+		if year, month, day, length = load(cell, at), second, first, int(at)+4; p.order == text.MonthFirst {
 			month, day = day, month
 		}
 	}
@@ -95,15 +95,15 @@ func twoDigits(word uint64) (uint64, uint32) {
 	return word<<(8*short&8) | uint64(short)*'0', 2 - short
 }
 
-func (u *usual) moments(cells *Cells, row int, out []int64, unit arrow.TimeUnit) int {
+func (p *fastPath) moments(cells *Cells, row int, out []int64, unit arrow.TimeUnit) int {
 	for ; row < len(cells.Spans); row++ {
 		cell := cells.At(row)
 		var count int64
 		if len(cell) == 0 {
-			u.sawEmpty = true
+			p.sawEmpty = true
 		} else {
-			m, ok := text.ScanMoment(u.withISODate(cell), u.order)
-			if !ok || !u.all(momentTraits(m)) {
+			m, ok := text.ScanMoment(p.withISODate(cell), p.order)
+			if !ok || !p.all(momentTraits(m)) {
 				break
 			}
 			if count, ok = m.In(unit); !ok && out != nil {
@@ -117,14 +117,14 @@ func (u *usual) moments(cells *Cells, row int, out []int64, unit arrow.TimeUnit)
 	return row
 }
 
-// withISODate respells the date of a short timestamp, in u's own memory.
-func (u *usual) withISODate(cell []byte) []byte {
-	if u.order == text.NoOrder || len(cell)+2 > len(u.respelled) {
+// withISODate respells the date of a short timestamp, in p's own memory.
+func (p *fastPath) withISODate(cell []byte) []byte {
+	if p.order == text.NoOrder || len(cell)+2 > len(p.respelled) {
 		return cell
 	}
-	length := u.respell((*[10]byte)(u.respelled[:]), cell)
+	length := p.respell((*[10]byte)(p.respelled[:]), cell)
 	if length < 0 || length > len(cell) {
 		return cell
 	}
-	return u.respelled[:10+copy(u.respelled[10:], cell[length:])]
+	return p.respelled[:10+copy(p.respelled[10:], cell[length:])]
 }

@@ -13,15 +13,15 @@ type numeral struct {
 	negative            bool
 }
 
-// longNumber converts one cell, if it is usual.
-func (u *usual) longNumber(cells *Cells, row int, out *numberSink) bool {
+// longNumber converts one cell, if it adds nothing to the evidence.
+func (p *fastPath) longNumber(cells *Cells, row int, out *numberSink) bool {
 	var n numeral
 	if span := cells.Spans[row]; span.Start == span.End {
-		u.sawEmpty = true
-	} else if !u.split(&n, cells.Text, span) {
+		p.sawEmpty = true
+	} else if !p.split(&n, cells.Text, span) {
 		return false
 	}
-	if out.floats != nil || n.whole+n.scale > floatDigits && !u.any(beyondFloat) {
+	if out.floats != nil || n.whole+n.scale > floatDigits && !p.any(beyondFloat) {
 		value, fits := n.float(cells.Text, cells.At(row))
 		if !fits {
 			return false
@@ -45,30 +45,30 @@ func (u *usual) longNumber(cells *Cells, row int, out *numberSink) bool {
 	return ok
 }
 
-// split reports whether a cell has the shape and size of a usual number.
-func (u *usual) split(n *numeral, bytes []byte, span Span) bool {
+// split reports whether a cell has the shape and size of a number that the evidence covers.
+func (p *fastPath) split(n *numeral, bytes []byte, span Span) bool {
 	n.negative = bytes[span.Start] == '-'
 	n.start = span.Start + bit(n.negative)
 	length := span.End - n.start
 	for run := uint32(8); run == 8 && n.whole < length; n.whole += run {
 		run = uint32(bits.TrailingZeros64(nonDigits(load(bytes, n.start+n.whole)^zeros))) >> 3
 	}
-	if n.whole = min(n.whole, length); n.whole == 0 || !u.any(isNumber) {
+	if n.whole = min(n.whole, length); n.whole == 0 || !p.any(isNumber) {
 		return false
 	}
 	if n.whole < length {
 		n.scale = length - n.whole - 1
-		if n.scale-1 >= uint32(u.scale) || bytes[n.start+n.whole] != u.mark {
+		if n.scale-1 >= uint32(p.scale) || bytes[n.start+n.whole] != p.mark {
 			return false
 		}
-	} else if length >= uint32(wordDigits) && !u.any(beyondInt) {
+	} else if length >= uint32(wordDigits) && !p.any(beyondInt) {
 		return false
 	}
 	if bytes[n.start] == '0' {
 		n.start, n.whole = n.start+1, n.whole-1
 		return n.whole == 0
 	}
-	return n.whole <= uint32(u.digits)
+	return n.whole <= uint32(p.digits)
 }
 
 // float reports false for a number that does not fit, or has too many digits to tell quickly.
