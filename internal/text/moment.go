@@ -26,7 +26,6 @@ const (
 	HasTime
 	HasZone
 	Ordered // the date was read by a DateOrder
-	NotISO  // spelled some other way than ISO 8601 or its variant with a space
 )
 
 // Moment is a date, a time of day or both. With a zone, it is in UTC.

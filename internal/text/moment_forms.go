@@ -74,11 +74,7 @@ func scanAnyMoment(text []byte, order DateOrder) (Moment, bool) {
 	}
 	m := c.date(order)
 	if !c.failed && c.at < len(text) {
-		if c.skip(", ") || c.skip("  ") {
-			m.Parts |= NotISO
-		} else {
-			c.require(c.skip(" ") || c.skip("T") || c.skip("t"))
-		}
+		c.require(c.skip(", ") || c.skip("  ") || c.skip(" ") || c.skip("T") || c.skip("t"))
 		m = c.zone(c.clock(m))
 	}
 	return m, c.finished()
@@ -86,11 +82,12 @@ func scanAnyMoment(text []byte, order DateOrder) (Moment, bool) {
 
 func (c *cursor) date(order DateOrder) Moment {
 	var year, month, day int64
-	parts := HasDate | NotISO
+	parts := HasDate
 	switch first := c.peek(); {
 	case first == '+' || first == '-':
 		c.at++
-		if year, parts = c.number(4, 12), HasDate; first == '-' {
+		year = c.number(4, 12)
+		if first == '-' {
 			year = -year
 		}
 		month, day = c.monthAndDay("-", 2)
@@ -101,7 +98,7 @@ func (c *cursor) date(order DateOrder) Moment {
 			year = lead
 			month, day = c.monthAndDay("/", 1)
 		case count == 4:
-			year, parts = lead, HasDate
+			year = lead
 			month, day = c.monthAndDay("-", 2)
 		default:
 			c.require(count <= 2)
@@ -135,7 +132,7 @@ func (c *cursor) yearLast(lead int64, order DateOrder) (year, month, day int64, 
 		return 0, 0, 0, 0
 	}
 	c.at++
-	day, parts = lead, HasDate|NotISO
+	day, parts = lead, HasDate
 	if isDigit(c.peek()) {
 		c.require(order != NoOrder && separator != ' ')
 		if month, parts = c.number(1, 2), parts|Ordered; order == MonthFirst {
@@ -169,7 +166,7 @@ func (c *cursor) monthName() int64 {
 }
 
 func (c *cursor) clock(m Moment) Moment {
-	hour, hourDigits := c.digits(1, 2)
+	hour := c.number(1, 2)
 	c.require(c.skip(":"))
 	minute := c.number(2, 2)
 	var second, nanos int64
@@ -185,12 +182,8 @@ func (c *cursor) clock(m Moment) Moment {
 		if hour %= 12; isWord(word, "pm") {
 			hour += 12
 		}
-		m.Parts |= NotISO
 	} else {
 		c.at = end
-	}
-	if hourDigits == 1 {
-		m.Parts |= NotISO
 	}
 	c.require(hour < 24 && minute < 60 && second < 60)
 	m.Nanos = (hour*3600+minute*60+second)*nanosPerSecond + nanos

@@ -22,13 +22,13 @@ func TestMomentsAgreeWithPackageTime(t *testing.T) {
 		{time.RFC3339Nano, NoOrder, HasDate | HasTime | HasZone},
 		{"2006-01-02 15:04:05,000 -0700", NoOrder, HasDate | HasTime | HasZone},
 		{"2006-01-02T15:04-07:00", NoOrder, HasDate | HasTime | HasZone},
-		{"2006/1/2", NoOrder, HasDate | NotISO},
-		{"2 Jan 2006", NoOrder, HasDate | NotISO},
-		{"02-Jan-2006 15:04", NoOrder, HasDate | HasTime | NotISO},
-		{"January 2, 2006, 3:04:05\u202fPM", NoOrder, HasDate | HasTime | NotISO},
-		{"02.01.2006 15:04", DayFirst, HasDate | HasTime | NotISO | Ordered},
-		{"1/2/2006 3:04 PM", MonthFirst, HasDate | HasTime | NotISO | Ordered},
-		{"2/1/2006", DayFirst, HasDate | NotISO | Ordered},
+		{"2006/1/2", NoOrder, HasDate},
+		{"2 Jan 2006", NoOrder, HasDate},
+		{"02-Jan-2006 15:04", NoOrder, HasDate | HasTime},
+		{"January 2, 2006, 3:04:05\u202fPM", NoOrder, HasDate | HasTime},
+		{"02.01.2006 15:04", DayFirst, HasDate | HasTime | Ordered},
+		{"1/2/2006 3:04 PM", MonthFirst, HasDate | HasTime | Ordered},
+		{"2/1/2006", DayFirst, HasDate | Ordered},
 	} {
 		for range 1000 {
 			zone := time.FixedZone("", (random.IntN(100)-50)*900)
