@@ -57,9 +57,6 @@ func (b *Builder) AppendNull() {
 	b.rows++
 }
 
-// Len is the number of cells added since the last Finish.
-func (b *Builder) Len() int { return b.rows }
-
 // Finish hands the cells over, and leaves the Builder empty.
 func (b *Builder) Finish() arrow.ArrayData {
 	rows := b.rows
@@ -119,8 +116,11 @@ func ParseValue(t arrow.DataType, literal string) (arrow.Array, error) {
 func (b *Builder) newStore(t arrow.DataType) (store, error) {
 	switch t := t.(type) {
 	case arrow.ExtensionType:
-		if s := b.extensionStore(t); s != nil {
-			return s, nil
+		if isJSON(t) {
+			return newBytesStore(b.allocator, t.StorageType(), copyJSON), nil
+		}
+		if isUUID(t) {
+			return newFixed(b, parseUUID), nil
 		}
 		return b.newStore(t.StorageType())
 	case *arrow.DictionaryType:
@@ -131,7 +131,7 @@ func (b *Builder) newStore(t arrow.DataType) (store, error) {
 			return nil, core.Unsupported("%s cannot count the rows of a batch; use int32 run ends", TypeName(t))
 		}
 		values, err := b.newStore(t.Encoded())
-		return newRunStore(b.allocator, t, values), err
+		return &runStore{store: values, layout: t, ends: newCounts(b.allocator, t.RunEnds())}, err
 	case *arrow.NullType:
 		return nullStore{}, nil
 	case *arrow.BooleanType:
@@ -151,16 +151,6 @@ func (b *Builder) newStore(t arrow.DataType) (store, error) {
 		return s, nil
 	}
 	return nil, core.Unsupported("%s is not a type of single values", TypeName(t))
-}
-
-func (b *Builder) extensionStore(t arrow.ExtensionType) store {
-	switch {
-	case isJSON(t):
-		return newBytesStore(b.allocator, t.StorageType(), copyJSON)
-	case isUUID(t):
-		return newFixed(b, parseUUID)
-	}
-	return nil
 }
 
 func isJSON(t arrow.ExtensionType) bool {

@@ -84,23 +84,15 @@ func (s *dictionaryStore) release() {
 
 // runStore makes a run of each row.
 type runStore struct {
+	store
 	layout *arrow.RunEndEncodedType
-	values store
 	ends   counts
 }
-
-func newRunStore(allocator memory.Allocator, t *arrow.RunEndEncodedType, values store) *runStore {
-	return &runStore{layout: t, values: values, ends: newCounts(allocator, t.RunEnds())}
-}
-
-func (s *runStore) add(text []byte) bool { return s.values.add(text) }
-func (s *runStore) addNull(row int)      { s.values.addNull(row) }
-func (s *runStore) release()             { s.values.release() }
 
 func (s *runStore) finish(t arrow.DataType, rows int) arrow.ArrayData {
 	for row := range rows {
 		s.ends.add(row + 1)
 	}
 	ends := column.NewData(s.layout.RunEnds(), rows, 0, []*memory.Buffer{nil, s.ends.bytes.Finish()})
-	return column.NewData(t, rows, 0, []*memory.Buffer{nil}, ends, s.values.finish(s.layout.Encoded(), rows))
+	return column.NewData(t, rows, 0, []*memory.Buffer{nil}, ends, s.store.finish(s.layout.Encoded(), rows))
 }

@@ -24,12 +24,8 @@ func encodeStrings(s *scratch, data arrow.ArrayData, from, to int) (cells, error
 }
 
 func stringsBetween[T int32 | int64](s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
-	buffers := data.Buffers()
-	offsets := column.Cast[T](buffers[1].Bytes())[data.Offset():][from : to+1]
-	var text []byte
-	if buffers[2] != nil {
-		text = buffers[2].Bytes()
-	}
+	offsets := column.Buffer[T](data, 1, to+1)[from:]
+	text := column.RawBuffer(data, 2)
 	moved, _, err := s.room(len(offsets), 0)
 	if err != nil {
 		return cells{}, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // CSV is a dialect to write.
@@ -65,11 +66,9 @@ func isSpelled(field arrow.Field) bool {
 
 // mayBeEmpty reports whether "" could be read as a value of the type.
 func mayBeEmpty(t arrow.DataType) bool {
-	switch t := column.StorageType(t).(type) {
-	case *arrow.DictionaryType:
-		return mayBeEmpty(t.ValueType)
-	case *arrow.RunEndEncodedType:
-		return mayBeEmpty(t.Encoded())
+	switch t := arrays.ResolvedType(t).(type) {
+	case arrow.ExtensionType:
+		return mayBeEmpty(t.StorageType())
 	case *arrow.FixedSizeBinaryType:
 		return t.ByteWidth == 0
 	case arrow.BinaryDataType:
