@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // ErrGuessFailed says that a value did not fit a guessed type.
@@ -107,15 +107,10 @@ func (d *Decoder) Finish() (arrow.RecordBatch, error) {
 	}
 	shared := blanks{}
 	defer shared.release()
-	columns := make([]arrow.Array, len(d.raisers))
-	for i, s := range d.root.store.children {
-		var err error
-		if columns[i], err = d.raisers[i].raise(d.allocator, s.finish(d.rows, shared)); err != nil {
-			column.ReleaseAll(columns)
-			return nil, &core.DataError{Column: d.plan.Build.Field(i).Name, Err: err}
-		}
-	}
-	return column.NewBatch(d.plan.Build, columns, d.rows), nil
+	return stream.Build(d.plan.Build, d.rows, func(i int) (arrow.Array, error) {
+		stored := d.root.store.children[i].finish(d.rows, shared)
+		return d.raisers[i].raise(d.allocator, stored)
+	})
 }
 
 // Release drops the rows read so far, and frees all that came from the allocator.

@@ -82,13 +82,7 @@ func (e *Evidence) mergeBelow(into, from *node) {
 }
 
 // Fields has a column for each key, of the narrowest type that holds its values.
-func (e *Evidence) Fields() []arrow.Field {
-	fields := make([]arrow.Field, len(e.root.fields()))
-	for i, field := range e.root.fields() {
-		fields[i] = field.field()
-	}
-	return fields
-}
+func (e *Evidence) Fields() []arrow.Field { return e.root.typedFields() }
 
 // Numbers returns the evidence of a column that holds only numbers and nulls.
 func (e *Evidence) Numbers(column string) (infer.Numbers, bool) {

@@ -19,43 +19,15 @@ const (
 )
 
 // headMasks[n] selects the first n bytes of a head.
-var headMasks = [leadHead + 1][leadHead / 8]uint64{
-	{},
-	{full >> 56},
-	{full >> 48},
-	{full >> 40},
-	{full >> 32},
-	{full >> 24},
-	{full >> 16},
-	{full >> 8},
-	{full},
-	{full, full >> 56},
-	{full, full >> 48},
-	{full, full >> 40},
-	{full, full >> 32},
-	{full, full >> 24},
-	{full, full >> 16},
-	{full, full >> 8},
-	{full, full},
-	{full, full, full >> 56},
-	{full, full, full >> 48},
-	{full, full, full >> 40},
-	{full, full, full >> 32},
-	{full, full, full >> 24},
-	{full, full, full >> 16},
-	{full, full, full >> 8},
-	{full, full, full},
-	{full, full, full, full >> 56},
-	{full, full, full, full >> 48},
-	{full, full, full, full >> 40},
-	{full, full, full, full >> 32},
-	{full, full, full, full >> 24},
-	{full, full, full, full >> 16},
-	{full, full, full, full >> 8},
-	{full, full, full, full},
-}
+var headMasks [leadHead + 1][leadHead / 8]uint64
 
-const full = 1<<64 - 1
+func init() {
+	for n := range headMasks {
+		for at := range n {
+			headMasks[n][at/8] |= 0xff << (at % 8 * 8)
+		}
+	}
+}
 
 // headMatches reports whether the text at p begins as predicted.
 func (l *lead) headMatches(text *[leadHead]byte) bool {

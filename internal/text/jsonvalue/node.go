@@ -151,11 +151,7 @@ func (n *node) dataType() arrow.DataType {
 	case n.kinds.opaque(), n.kinds == kindObject && len(n.fields()) == 0:
 		return core.JSONType()
 	case n.kinds == kindObject:
-		fields := make([]arrow.Field, len(n.fields()))
-		for i, field := range n.fields() {
-			fields[i] = field.field()
-		}
-		return arrow.StructOf(fields...)
+		return arrow.StructOf(n.typedFields()...)
 	case n.kinds == kindList:
 		return arrow.ListOf(n.element.dataType())
 	case n.kinds == kindBool:
@@ -166,6 +162,10 @@ func (n *node) dataType() arrow.DataType {
 	return arrow.BinaryTypes.String
 }
 
-func (n *node) field() arrow.Field {
-	return arrow.Field{Name: n.name, Type: n.dataType(), Nullable: true}
+func (n *node) typedFields() []arrow.Field {
+	fields := make([]arrow.Field, len(n.fields()))
+	for i, field := range n.fields() {
+		fields[i] = arrow.Field{Name: field.name, Type: field.dataType(), Nullable: true}
+	}
+	return fields
 }

@@ -21,15 +21,12 @@ func (w *walker) plant(n *node, field arrow.Field) error {
 	w.stores = append(w.stores, s)
 	switch s.form {
 	case asStruct:
-		return w.plantFields(n, storageOf(field.Type).(*arrow.StructType).Fields())
+		return w.plantFields(n, column.StorageType(field.Type).(*arrow.StructType).Fields())
 	case asList, asMap:
 		if n.stated() {
 			n.element = newStatedNode()
 		}
-		element := storageOf(field.Type).(arrow.ListLikeType).ElemField()
-		if s.form == asMap {
-			element = entryField(storageOf(field.Type).(*arrow.MapType))
-		}
+		element := column.StorageType(field.Type).(arrow.ListLikeType).ElemField()
 		err := w.plant(n.element, element)
 		s.children = []*store{n.element.store}
 		return err
@@ -65,13 +62,11 @@ func (w *walker) plantFields(n *node, fields []arrow.Field) error {
 	return nil
 }
 
-func entryField(t *arrow.MapType) arrow.Field { return arrow.Field{Name: "entries", Type: t.Elem()} }
-
 func formOf(field arrow.Field) form {
 	if core.IsSpelled(field) {
 		return asSpelled
 	}
-	switch storageOf(field.Type).ID() {
+	switch column.StorageType(field.Type).ID() {
 	case arrow.INT64:
 		return asInt
 	case arrow.FLOAT64:
@@ -94,13 +89,6 @@ func formOf(field arrow.Field) form {
 		return asMap
 	}
 	return asScalar
-}
-
-func storageOf(t arrow.DataType) arrow.DataType {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return storageOf(extension.StorageType())
-	}
-	return t
 }
 
 func holdsJSON(t arrow.DataType) bool { return core.TypeKey(arrays.ResolvedType(t)) == core.JSONKey }

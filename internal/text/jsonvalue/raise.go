@@ -33,7 +33,7 @@ func newRaiser(field arrow.Field) (raiser, arrow.Field, error) {
 // parts returns the types directly inside t.
 func parts(t arrow.DataType) []arrow.DataType {
 	var inside []arrow.DataType
-	switch t := storageOf(t).(type) {
+	switch t := column.StorageType(t).(type) {
 	case *arrow.DictionaryType:
 		inside = append(inside, t.ValueType)
 	case *arrow.RunEndEncodedType:
@@ -48,7 +48,7 @@ func parts(t arrow.DataType) []arrow.DataType {
 
 func storable(t arrow.DataType) bool {
 	inside := parts(t)
-	switch storageOf(t).ID() {
+	switch column.StorageType(t).ID() {
 	case arrow.LIST, arrow.STRUCT, arrow.MAP:
 		return !slices.ContainsFunc(inside, func(t arrow.DataType) bool { return !storable(t) })
 	case arrow.DICTIONARY, arrow.RUN_END_ENCODED:
