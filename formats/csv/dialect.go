@@ -1,10 +1,6 @@
 package csv
 
-import (
-	"strconv"
-
-	"github.com/rugo/rugo/core"
-)
+import "strconv"
 
 // dialect is how a file parts its fields.
 type dialect struct {
@@ -33,17 +29,6 @@ func (d *dialect) isBare(text []byte) bool {
 		}
 	}
 	return true
-}
-
-func (d *dialect) findings() []core.Finding {
-	findings := []core.Finding{{Name: "delimiter", Value: showByte(d.delimiter)}, {Name: "quote", Value: showByte(d.quote)}}
-	if d.escape != none {
-		findings = append(findings, core.Finding{Name: "escape", Value: showByte(d.escape)})
-	}
-	if d.spaced {
-		findings = append(findings, core.Finding{Name: "space after delimiter", Value: "yes"})
-	}
-	return findings
 }
 
 func showByte(c byte) string {

@@ -219,7 +219,14 @@ func (f *file) observe(ctx context.Context, basis *infer.Table, columns []int, f
 	p := f.newPass(&task{basis: basis, watched: columns, checks: f.checks, keepGoing: f.reject != nil}, from, limit)
 	defer p.close()
 	table := basis.Clone()
-	if err := p.drain(ctx, table); err != nil {
+	err := p.Each(ctx, func(c *chunk) error {
+		if err := p.accept(c); err != nil {
+			return err
+		}
+		p.merge(table, c)
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	if from == f.start && p.exhausted {

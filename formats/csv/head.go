@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -67,9 +68,7 @@ func matchHeader(given dialect, preferred byte, text []byte, schema *arrow.Schem
 	if given.delimiter != 0 {
 		delimiters = []byte{given.delimiter}
 	}
-	if given.escape == 0 {
-		given.escape = none
-	}
+	given.escape = cmp.Or(given.escape, none)
 	names := core.ColumnNames(schema)
 	for _, given.delimiter = range delimiters {
 		row, end, v := given.splitRow([]uint32{math.MaxUint32}, text, 0)

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -280,13 +281,20 @@ func (o *opening) findWidths() error {
 }
 
 func (f *file) findings(rows []infer.Row) []core.Finding {
-	header := "none"
-	if f.layout.hasHeader {
-		header = "line " + strconv.FormatInt(rows[f.header.Titles].Line, 10)
+	l := &f.layout
+	findings := []core.Finding{
+		{Name: "delimiter", Value: cmp.Or(f.longDelimiter, showByte(l.delimiter))},
+		{Name: "quote", Value: showByte(l.quote)},
 	}
-	findings := f.layout.findings()
-	if f.longDelimiter != "" {
-		findings[0].Value = f.longDelimiter
+	if l.escape != none {
+		findings = append(findings, core.Finding{Name: "escape", Value: showByte(l.escape)})
+	}
+	if l.spaced {
+		findings = append(findings, core.Finding{Name: "space after delimiter", Value: "yes"})
+	}
+	header := "none"
+	if l.hasHeader {
+		header = "line " + strconv.FormatInt(rows[f.header.Titles].Line, 10)
 	}
 	return append(findings, core.Finding{Name: "header", Value: header}, core.Finding{Name: "encoding", Value: f.decoded.Encoding})
 }

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"sync"
 
@@ -114,17 +113,6 @@ func (p *pass) merge(table *infer.Table, c *chunk) (changed bool) {
 		changed = table.Columns[column].Merge(&c.seen[i], c.linesBefore) || changed
 	}
 	return changed
-}
-
-// drain merges the evidence of all the chunks that are left.
-func (p *pass) drain(ctx context.Context, table *infer.Table) error {
-	return p.Each(ctx, func(c *chunk) error {
-		if err := p.accept(c); err != nil {
-			return err
-		}
-		p.merge(table, c)
-		return nil
-	})
 }
 
 func (p *pass) close() {

@@ -40,9 +40,12 @@ type scanner struct {
 }
 
 func newScanner(l *layout, src core.Source, env core.Env) *scanner {
-	s := &scanner{layout: l, window: newWindow(src, env.Allocator), breaks: column.NewVec[uint32](env.Allocator)}
-	s.separators, s.rows = column.NewVec[uint32](env.Allocator), column.NewVec[row](env.Allocator)
-	return s
+	return &scanner{
+		layout: l,
+		window: window{src: src, allocator: env.Allocator},
+		block:  block{separators: column.NewVec[uint32](env.Allocator), rows: column.NewVec[row](env.Allocator)},
+		breaks: column.NewVec[uint32](env.Allocator),
+	}
 }
 
 func (s *scanner) release() {

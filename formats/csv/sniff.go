@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/rugo/rugo/internal/text/infer"
@@ -141,9 +142,7 @@ func likeliest(tables []trial) trial {
 // bestTrial departs from standard quoting only where that leaves the rows flawed.
 func bestTrial(d dialect, text []byte) trial {
 	mayEscape := d.escape == 0 && d.quote != '\\' && d.delimiter != '\\'
-	if d.escape == 0 {
-		d.escape = none
-	}
+	d.escape = cmp.Or(d.escape, none)
 	best := try(d, text)
 	if mayEscape && best.flaws > 0 && bytes.Contains(text, []byte{'\\', d.quote}) {
 		d.escape = '\\'
@@ -181,8 +180,6 @@ func (t *trial) isSpaced() bool {
 func (t trial) withSpacing() dialect {
 	t.spaced = t.isSpaced()
 	t.paddedQuotes = t.paddedQuotes || t.spaced
-	if t.escape == 0 {
-		t.escape = none
-	}
+	t.escape = cmp.Or(t.escape, none)
 	return t.dialect
 }

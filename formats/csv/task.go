@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/internal/text/infer"
 )
 
@@ -71,7 +72,7 @@ func (w *worker) run(t *task, st stretch) *chunk {
 	}
 	c.end, c.exhausted, c.lines = w.position(), w.exhausted(), w.firstLine-1
 	if c.err == nil && t.schema != nil && c.rowCount > 0 {
-		c.batch, c.err = w.finish(t, int(c.rowCount))
+		c.batch, c.err = stream.Build(t.schema, int(c.rowCount), w.finishColumn)
 	}
 	return c
 }
@@ -155,19 +156,11 @@ func (w *worker) takeGroup(t *task, c *chunk, view *columnView, from, to int) er
 			w.builders[i].AppendSpelled(view.show(column))
 		default:
 			if err := w.builders[i].Append(view.show(column)); err != nil {
-				return w.locate(err, t.basis.Names[column])
+				return view.Locate(err, t.basis.Names[column])
 			}
 		}
 	}
 	return nil
-}
-
-func (w *worker) locate(err error, name string) error {
-	located := &core.DataError{Column: name, Err: err}
-	if misfit, ok := errors.AsType[*infer.Misfit](err); ok {
-		located.Line, located.Err = w.rowLine(misfit.Row), misfit.Err
-	}
-	return located
 }
 
 // refuseMisfits takes out of the block the rows that a stated type cannot read.
@@ -187,7 +180,7 @@ func (w *worker) refuseMisfits(t *task, check output) error {
 			misfits[from+misfit.Row] = misfit.Err
 			from += misfit.Row + 1
 		} else if from += run; err != nil {
-			return w.locate(err, check.plan.Field.Name)
+			return view.Locate(err, check.plan.Field.Name)
 		}
 	}
 	if len(misfits) > 0 {
@@ -198,15 +191,10 @@ func (w *worker) refuseMisfits(t *task, check output) error {
 	return nil
 }
 
-func (w *worker) finish(t *task, rows int) (arrow.RecordBatch, error) {
-	arrays := make([]arrow.Array, len(w.builders))
-	for i := range arrays {
-		data, err := w.builders[i].Finish()
-		if err != nil {
-			column.ReleaseAll(arrays)
-			return nil, &core.DataError{Column: t.schema.Field(i).Name, Err: err}
-		}
-		arrays[i] = column.NewArray(data)
+func (w *worker) finishColumn(i int) (arrow.Array, error) {
+	data, err := w.builders[i].Finish()
+	if err != nil {
+		return nil, err
 	}
-	return column.NewBatch(t.schema, arrays, rows), nil
+	return column.NewArray(data), nil
 }

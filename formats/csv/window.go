@@ -30,10 +30,6 @@ type window struct {
 // windowSlack holds an added line end, and the zeros that vector loads may read.
 const windowSlack = 1 + 64 + column.Slack
 
-func newWindow(src core.Source, allocator memory.Allocator) window {
-	return window{src: src, allocator: allocator}
-}
-
 func (w *window) moveTo(offset int64) { w.text, w.offset, w.atEnd = w.text[:0], offset, false }
 
 // mirror is the distance from a byte of text to its place in the second half.

@@ -20,6 +20,14 @@ type Misfit struct {
 func (m *Misfit) Error() string { return m.Err.Error() }
 func (m *Misfit) Unwrap() error { return m.Err }
 
+// Locate makes an error of [Builder.Append] name the column, and the line of a misfit.
+func (c *Cells) Locate(err error, name string) error {
+	if misfit, ok := errors.AsType[*Misfit](err); ok {
+		return &core.DataError{Line: c.Line(misfit.Row), Column: name, Err: misfit.Err}
+	}
+	return &core.DataError{Column: name, Err: err}
+}
+
 // Builder makes one array of a column. After an error it can only be released.
 type Builder struct {
 	plan      *Plan
@@ -171,11 +179,7 @@ func Convert(allocator memory.Allocator, plan *Plan, rules *Rules, cells Cells) 
 	b.Reset(allocator, plan, rules, nil, len(cells.Spans))
 	defer b.Release()
 	if err := b.Append(&cells); err != nil {
-		located := &core.DataError{Column: plan.Field.Name, Err: err}
-		if misfit, ok := errors.AsType[*Misfit](err); ok {
-			located.Line = cells.Line(misfit.Row)
-		}
-		return nil, located
+		return nil, cells.Locate(err, plan.Field.Name)
 	}
 	return b.Finish()
 }

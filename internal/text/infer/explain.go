@@ -130,7 +130,7 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 	case c.facts.all(markProofs):
 		return c.lastWitness(), ", as earlier numbers have the other decimal mark", "--type with --decimal and --rejects sets such rows aside"
 	case c.IsText():
-		share := e.table.wordShare(column)
+		share := e.table.wordShares[column]
 		w = c.lastWitness()
 		isOdd := w.any(isWord)
 		// Among dates or bools, NaN is a word like any other.
@@ -151,13 +151,6 @@ func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {
 		}
 	}
 	return w, "", ""
-}
-
-func (t *Table) wordShare(column int) wordShare {
-	if column < len(t.wordShares) {
-		return t.wordShares[column]
-	}
-	return noWords
 }
 
 // Borrower is evidence that may rest on that of other files.

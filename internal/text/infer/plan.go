@@ -3,6 +3,7 @@ package infer
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -130,11 +131,7 @@ func hasDates(t arrow.DataType) bool {
 
 // isTextual reports whether every spelling of the type is a value, even NA.
 func isTextual(t arrow.DataType) bool {
-	switch t := t.(type) {
-	case *arrow.DictionaryType:
-		return isTextual(t.ValueType)
-	case *arrow.RunEndEncodedType:
-		return isTextual(t.Encoded())
+	switch t := arrays.ResolvedType(t).(type) {
 	case arrow.ExtensionType:
 		return t.StorageType().ID() != arrow.FIXED_SIZE_BINARY && isTextual(t.StorageType())
 	case arrow.BinaryDataType:

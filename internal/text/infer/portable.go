@@ -42,7 +42,7 @@ func (e *Evidence) MarshalFacts() ([]byte, error) {
 	all := portable{Version: portableVersion, Dialect: t.Dialect, Decimal: t.Rules.Decimal, Delimiter: t.Rules.Delimiter}
 	for i, plan := range e.Plans {
 		one := portableColumn{
-			WordShare: t.wordShare(i), UserTyped: t.IsStated(i),
+			WordShare: t.wordShares[i], UserTyped: t.IsStated(i),
 			Stated: plan.Stated, Localised: plan.localised, Mixed: plan.mixed, Mark: plan.mark, Order: plan.order,
 		}
 		for _, w := range t.Columns[i].witnesses {

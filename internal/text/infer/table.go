@@ -35,8 +35,9 @@ func NewTable(header Header, rules Rules, stated core.StatedTypes) (*Table, erro
 	}
 	t := &Table{
 		Names: header.Names, Columns: make([]Column, n), Rules: rules,
-		stated: make([]*arrow.Field, n), required: n - header.Unnamed, wordShares: header.wordShares,
+		stated: make([]*arrow.Field, n), required: n - header.Unnamed, wordShares: make([]wordShare, n),
 	}
+	copy(t.wordShares, header.wordShares) // A header may have been widened since, or have seen no rows.
 	for _, name := range slices.Sorted(maps.Keys(stated.Columns)) {
 		if !slices.Contains(t.Names, name) {
 			return nil, &core.UnknownColumnError{Name: name, Known: t.Names}
