@@ -10,11 +10,7 @@ import (
 // the buffers, of which any may be nil, and to the children.
 func NewData(t arrow.DataType, rows, nulls int, buffers []*memory.Buffer, children ...arrow.ArrayData) arrow.ArrayData {
 	data := array.NewData(t, rows, buffers, children, nulls, 0)
-	for _, buffer := range buffers {
-		if buffer != nil {
-			buffer.Release()
-		}
-	}
+	memory.ReleaseBuffers(buffers)
 	ReleaseAll(children)
 	return data
 }

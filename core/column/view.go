@@ -12,20 +12,12 @@ func Values[T any](data arrow.ArrayData) []T {
 }
 
 // Offsets returns the Len+1 offsets of a string, binary, list or map array.
-func Offsets(data arrow.ArrayData) []int32 {
-	if data.Len() == 0 {
-		return []int32{0}
-	}
-	return Cast[int32](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()+1]
-}
+func Offsets(data arrow.ArrayData) []int32 { return Buffer[int32](data, 1, data.Len()+1) }
 
 // Strings views a string or binary array: value i is bytes[offsets[i]:offsets[i+1]].
 // The capacity of bytes includes [Slack] only if a Vec made the array.
 func Strings(data arrow.ArrayData) (offsets []int32, bytes []byte) {
-	if buffer := data.Buffers()[2]; buffer != nil {
-		bytes = buffer.Bytes()
-	}
-	return Offsets(data), bytes
+	return Offsets(data), RawBuffer(data, 2)
 }
 
 // Validity is a view of an array's null bitmap.

@@ -13,13 +13,10 @@ import (
 
 // MayCompact reports whether a type has, at any depth, a dictionary that is not ordered.
 func MayCompact(t arrow.DataType) bool {
-	switch t := column.StorageType(t).(type) {
-	case *arrow.DictionaryType:
-		return !t.Ordered
-	case arrow.NestedType:
-		return slices.ContainsFunc(t.Fields(), func(field arrow.Field) bool { return MayCompact(field.Type) })
+	if dictionary, ok := column.StorageType(t).(*arrow.DictionaryType); ok {
+		return !dictionary.Ordered
 	}
-	return false
+	return slices.ContainsFunc(ChildFields(t), func(field arrow.Field) bool { return MayCompact(field.Type) })
 }
 
 // Compact returns the same values, with dictionaries that have only the entries in use.

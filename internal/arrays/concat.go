@@ -16,11 +16,7 @@ func Concat(allocator memory.Allocator, arrays []arrow.Array) (arrow.Array, erro
 	for i, values := range arrays {
 		pieces[i] = values.Data()
 	}
-	data, err := ConcatData(allocator, pieces)
-	if err != nil {
-		return nil, err
-	}
-	return column.NewArray(data), nil
+	return wrap(ConcatData(allocator, pieces))
 }
 
 // ConcatData is [Concat] for arrays' data. It copies even a single piece, and the

@@ -36,6 +36,14 @@ func Slice(data arrow.ArrayData, from, to int) arrow.ArrayData {
 	return array.NewSliceData(data, int64(from), int64(to))
 }
 
+// ChildFields returns the fields of the children that an array of type t has.
+func ChildFields(t arrow.DataType) []arrow.Field {
+	if nested, ok := column.StorageType(t).(arrow.NestedType); ok {
+		return nested.Fields()
+	}
+	return nil
+}
+
 // Field returns the rows of a child of a struct or sparse union that belong to
 // the parent, which may be sliced. The caller releases them.
 func Field(parent arrow.ArrayData, child int) arrow.ArrayData {
@@ -68,14 +76,19 @@ func Entries(data arrow.ArrayData) (values arrow.ArrayData, indexes []int32) {
 	default:
 		convert(indexes, column.Values[int64](data))
 	}
+	FillNulls(indexes, data, -1)
+	return data.Dictionary(), indexes
+}
+
+// FillNulls sets the value of each row of dst that is null in data.
+func FillNulls[T any](dst []T, data arrow.ArrayData, value T) {
 	if validity := column.ValidityOf(data); validity.Bits != nil {
-		for row := range indexes {
+		for row := range dst {
 			if validity.IsNull(row) {
-				indexes[row] = -1
+				dst[row] = value
 			}
 		}
 	}
-	return data.Dictionary(), indexes
 }
 
 func expandRuns[E int16 | int32 | int64](indexes []int32, ends []E, offset int) {

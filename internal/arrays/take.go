@@ -3,6 +3,7 @@ package arrays
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -14,7 +15,10 @@ import (
 
 // Take returns the rows at the indexes, and a null for each negative index.
 func Take(allocator memory.Allocator, values arrow.Array, indexes []int32) (arrow.Array, error) {
-	data, err := TakeData(allocator, values.Data(), indexes)
+	return wrap(TakeData(allocator, values.Data(), indexes))
+}
+
+func wrap(data arrow.ArrayData, err error) (arrow.Array, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -300,26 +304,27 @@ func takeUnion(allocator memory.Allocator, t arrow.UnionType, data arrow.ArrayDa
 
 // Null returns an array of so many nulls.
 func Null(allocator memory.Allocator, t arrow.DataType, rows int) (arrow.Array, error) {
+	return wrap(NullData(allocator, t, rows))
+}
+
+// NullData is [Null] for an array's data.
+func NullData(allocator memory.Allocator, t arrow.DataType, rows int) (arrow.ArrayData, error) {
 	none := emptyData(t)
 	defer none.Release()
-	indexes := make([]int32, rows)
-	for i := range indexes {
-		indexes[i] = -1
-	}
-	data, err := TakeData(allocator, none, indexes)
-	if err != nil {
-		return nil, err
-	}
-	return column.NewArray(data), nil
+	return TakeData(allocator, none, slices.Repeat([]int32{-1}, rows))
+}
+
+// Empty returns the data of no rows, with all of its buffers. It needs no release.
+func Empty(t arrow.DataType) arrow.ArrayData {
+	data, _ := NullData(memory.NewGoAllocator(), t, 0) // Only rows can fail to fit.
+	return data
 }
 
 func emptyData(t arrow.DataType) arrow.ArrayData {
 	storage := column.StorageType(t)
 	var children []arrow.ArrayData
-	if nested, ok := storage.(arrow.NestedType); ok {
-		for _, field := range nested.Fields() {
-			children = append(children, emptyData(field.Type))
-		}
+	for _, field := range ChildFields(t) {
+		children = append(children, emptyData(field.Type))
 	}
 	buffers := len(storage.Layout().Buffers)
 	if storage.ID() == arrow.SPARSE_UNION || storage.ID() == arrow.DENSE_UNION {

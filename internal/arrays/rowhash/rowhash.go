@@ -56,14 +56,7 @@ func (s Seed) null() uint64 { return Mix(uint64(s) ^ 0x6e756c6c8f1b3a59) }
 // A number is its own hash, so [Mix] one before using only some of its bits.
 func (s Seed) Values(dst []uint64, data arrow.ArrayData) {
 	s.valid(dst, data)
-	if validity := column.ValidityOf(data); validity.Bits != nil {
-		null := s.null()
-		for row := range dst {
-			if validity.IsNull(row) {
-				dst[row] = null
-			}
-		}
-	}
+	arrays.FillNulls(dst, data, s.null())
 }
 
 // valid may leave anything in the places of nulls.
@@ -119,14 +112,7 @@ func floats[T float32 | float64](dst []uint64, values []T, s Seed) {
 }
 
 func byteStrings[O int32 | int64](dst []uint64, data arrow.ArrayData, s Seed) {
-	if len(dst) == 0 {
-		return
-	}
-	offsets := column.Cast[O](data.Buffers()[1].Bytes())[data.Offset():][:len(dst)+1]
-	var content []byte
-	if buffer := data.Buffers()[2]; buffer != nil {
-		content = buffer.Bytes()
-	}
+	offsets, content := column.Buffer[O](data, 1, len(dst)+1), column.RawBuffer(data, 2)
 	for row := range dst {
 		from, to := int(offsets[row]), int(offsets[row+1])
 		if size := to - from; size < 16 && from+16 <= len(content) {
