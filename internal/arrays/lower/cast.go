@@ -37,7 +37,7 @@ func (c caster) cast(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, 
 		data.Retain()
 		return data, nil
 	case from.ID() == arrow.NULL:
-		return c.nulls(to, data.Len())
+		return arrays.NullData(c.allocator, to, data.Len())
 	case isEncoded(from):
 		values, indexes := arrays.Entries(data)
 		decoded, err := arrays.TakeData(c.allocator, values, indexes)
@@ -49,7 +49,7 @@ func (c caster) cast(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, 
 		if arrays.NullCount(data) < data.Len() {
 			return nil, errors.New("there is a value in a column of nulls")
 		}
-		return c.nulls(to, data.Len())
+		return arrays.NullData(c.allocator, to, data.Len())
 	case isText(from) != isText(to):
 		return c.castText(data, to)
 	case from.ID() == arrow.EXTENSION:
@@ -105,16 +105,6 @@ func isBinary(t arrow.DataType) bool {
 func (c caster) like(model arrow.ArrayData, t arrow.DataType, buffers []*memory.Buffer, children ...arrow.ArrayData) arrow.ArrayData {
 	bitmap, nulls := arrays.JoinValidity(c.allocator, model)
 	return column.NewData(t, model.Len(), nulls, append([]*memory.Buffer{bitmap}, buffers...), children...)
-}
-
-func (c caster) nulls(t arrow.DataType, rows int) (arrow.ArrayData, error) {
-	values, err := arrays.Null(c.allocator, t, rows)
-	if err != nil {
-		return nil, err
-	}
-	defer values.Release()
-	values.Data().Retain()
-	return values.Data(), nil
 }
 
 func (c caster) encode(plain arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {

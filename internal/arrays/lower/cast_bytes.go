@@ -82,7 +82,7 @@ func toOffsets[O int32 | int64](c caster, data arrow.ArrayData, to arrow.DataTyp
 
 // shareBytes changes the width of the offsets alone.
 func shareBytes[From, To int32 | int64](c caster, data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
-	src := column.Cast[From](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()+1]
+	src := column.Buffer[From](data, 1, data.Len()+1)
 	start, size := src[0], int(src[data.Len()]-src[0])
 	if int(To(size)) != size {
 		return nil, arrays.ErrOverflow

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 type wide = decimal256.Num
@@ -90,13 +91,7 @@ func (c caster) loadWide(data arrow.ArrayData) column.Vec[wide] {
 			dst[row] = decimal256.FromI64(value)
 		}
 	}
-	if validity := column.ValidityOf(data); validity.Bits != nil {
-		for row := range dst {
-			if validity.IsNull(row) {
-				dst[row] = wide{}
-			}
-		}
-	}
+	arrays.FillNulls(dst, data, wide{})
 	return vec
 }
 

@@ -180,7 +180,7 @@ func (c caster) castStruct(data arrow.ArrayData, from, to *arrow.StructType) (ar
 			children[i], err = c.castField(data, index, field.Type)
 			used++
 		} else {
-			children[i], err = c.nulls(field.Type, data.Len())
+			children[i], err = arrays.NullData(c.allocator, field.Type, data.Len())
 		}
 		if err != nil {
 			column.ReleaseAll(children)

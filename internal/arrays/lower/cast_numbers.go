@@ -105,13 +105,7 @@ func (c caster) loadIntegers(data arrow.ArrayData) column.Vec[int64] {
 	default:
 		copy(dst, column.Values[int64](data))
 	}
-	if validity := column.ValidityOf(data); validity.Bits != nil {
-		for row := range dst {
-			if validity.IsNull(row) {
-				dst[row] = 0
-			}
-		}
-	}
+	arrays.FillNulls(dst, data, 0)
 	return vec
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
@@ -19,6 +20,7 @@ import (
 	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/ipcmeta"
 	"github.com/rugo/rugo/internal/arrays/metadata"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // Plan turns batches of one schema into batches that a format holds, and back.
@@ -200,19 +202,14 @@ func (p *Plan) Raise(allocator memory.Allocator, batch arrow.RecordBatch) (arrow
 	if int(batch.NumCols()) != p.lowered.NumFields() {
 		return nil, fmt.Errorf("a batch has %d columns, but the schema has %d", batch.NumCols(), p.lowered.NumFields())
 	}
-	raised := make([]arrow.Array, len(p.columns))
-	for i, one := range p.columns {
-		var err error
-		if raised[i], err = p.raise(caster{allocator}, i, batch.Columns()[one.first:][:one.count]); err != nil {
-			column.ReleaseAll(raised)
-			return nil, inColumn(one.fitted, err)
-		}
-	}
-	return column.NewBatch(p.original, raised, int(batch.NumRows())), nil
+	return stream.Build(p.original, int(batch.NumRows()), func(i int) (arrow.Array, error) {
+		return p.raise(caster{allocator}, i, batch)
+	})
 }
 
-func (p *Plan) raise(c caster, index int, stored []arrow.Array) (arrow.Array, error) {
+func (p *Plan) raise(c caster, index int, batch arrow.RecordBatch) (arrow.Array, error) {
 	one := p.columns[index]
+	stored := batch.Columns()[one.first:][:one.count]
 	leaves := make([]arrow.ArrayData, len(stored))
 	for i, values := range stored {
 		if err := checkKind(values.DataType(), p.lowered.Field(one.first+i).Type); err != nil {
@@ -244,12 +241,9 @@ func (p *Plan) raise(c caster, index int, stored []arrow.Array) (arrow.Array, er
 func (p *Plan) RaiseAll(allocator memory.Allocator, batch arrow.RecordBatch) ([]arrow.RecordBatch, error) {
 	var all []arrow.RecordBatch
 	for from, step := int64(0), batch.NumRows(); from < batch.NumRows(); {
-		part := batch
-		if step < batch.NumRows() {
-			part = batch.NewSlice(from, min(from+step, batch.NumRows()))
-			defer part.Release()
-		}
+		part := stream.Slice(batch, from, from+step)
 		raised, err := p.Raise(allocator, part)
+		part.Release()
 		switch {
 		case err == nil:
 			all, from = append(all, raised), from+step
@@ -261,4 +255,14 @@ func (p *Plan) RaiseAll(allocator memory.Allocator, batch arrow.RecordBatch) ([]
 		}
 	}
 	return all, nil
+}
+
+// RaiseBounds raises the least and greatest values of a plan's only column. It
+// returns nil if they cannot be raised. The result needs no release.
+func (p *Plan) RaiseBounds(bounds arrow.Array) arrow.Array {
+	raised, err := p.Raise(memory.NewGoAllocator(), array.NewRecordBatch(p.Schema(), []arrow.Array{bounds}, 2))
+	if err != nil {
+		return nil
+	}
+	return raised.Column(0)
 }

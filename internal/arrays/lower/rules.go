@@ -208,26 +208,11 @@ func (r rules) nextDecimal(t arrow.DecimalType) arrow.DataType {
 		precision, scale = precision-scale, 0
 	}
 	for _, id := range []arrow.Type{arrow.DECIMAL128, arrow.DECIMAL64, arrow.DECIMAL32, arrow.DECIMAL256} {
-		if candidate := decimalOf(id, precision, scale); candidate != nil && r.holds.Holds(candidate) {
+		if candidate, err := arrow.NewDecimalType(id, precision, scale); err == nil && r.holds.Holds(candidate) {
 			return candidate
 		}
 	}
 	return nil
-}
-
-// decimalOf returns nil if the width has too few digits.
-func decimalOf(id arrow.Type, precision, scale int32) arrow.DataType {
-	switch {
-	case precision > arrays.MaxDigits(id):
-		return nil
-	case id == arrow.DECIMAL32:
-		return &arrow.Decimal32Type{Precision: precision, Scale: scale}
-	case id == arrow.DECIMAL64:
-		return &arrow.Decimal64Type{Precision: precision, Scale: scale}
-	case id == arrow.DECIMAL128:
-		return &arrow.Decimal128Type{Precision: precision, Scale: scale}
-	}
-	return &arrow.Decimal256Type{Precision: precision, Scale: scale}
 }
 
 // nextTemporal takes a finer unit if one is held. A count of the original unit

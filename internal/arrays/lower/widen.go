@@ -106,10 +106,12 @@ func widenExact(a, b arrow.DataType) arrow.DataType {
 	}
 	scale := max(scaleOf(a), scaleOf(b))
 	precision := max(integerDigits(a), integerDigits(b)) + scale
-	if t := decimalOf(arrow.DECIMAL128, precision, scale); t != nil {
-		return t
+	for _, id := range []arrow.Type{arrow.DECIMAL128, arrow.DECIMAL256} {
+		if t, err := arrow.NewDecimalType(id, precision, scale); err == nil {
+			return t
+		}
 	}
-	return decimalOf(arrow.DECIMAL256, precision, scale)
+	return nil
 }
 
 // widenInstants keeps moments in a zone apart from dates and times in none.
