@@ -81,7 +81,7 @@ func (e *Encoder) appendCompressed(body *column.Vec[byte], raw []byte) error {
 	if size == storedRaw {
 		return nil
 	}
-	if e.compression == ipcmeta.Zstd {
+	if e.settings.Compression == ipcmeta.Zstd {
 		body.Reserve(e.zstd.Bound(len(raw)))
 		compressed, err := e.zstd.Append(body.Values, raw)
 		if err == nil {

@@ -190,7 +190,7 @@ func (b *Batch) load(t arrow.DataType, at *position, body Body) (arrow.ArrayData
 	if err != nil {
 		return nil, err
 	}
-	fields := childrenOf(t)
+	fields := arrays.ChildFields(t)
 	children := make([]arrow.ArrayData, len(fields))
 	defer column.ReleaseAll(children)
 	for i, field := range fields {
@@ -203,12 +203,14 @@ func (b *Batch) load(t arrow.DataType, at *position, body Body) (arrow.ArrayData
 	}
 	data := array.NewData(t, int(node.Rows), buffers, children, int(node.Nulls), 0)
 	if dictionary, ok := column.StorageType(t).(*arrow.DictionaryType); ok {
-		err = b.attachDictionary(data, dictionary, b.decoder.schema.DictionaryIDs[start.dictionary])
+		values := b.dictionaries[b.decoder.schema.DictionaryIDs[start.dictionary]]
+		// A dictionary may be missing, as long as no index needs it.
+		if values == nil {
+			values = arrays.Empty(dictionary.ValueType)
+		}
+		data.SetDictionary(values)
 	}
-	if err == nil {
-		err = validate(data)
-	}
-	if err != nil {
+	if err := validate(data); err != nil {
 		data.Release()
 		return nil, err
 	}
@@ -246,18 +248,4 @@ func (b *Batch) loadBuffer(span ipcmeta.Span, body Body) (*memory.Buffer, error)
 		return arrays.Copy(b.allocator, stored.Bytes()), nil // to align it
 	}
 	return decompress(b.allocator, b.decoder.decompressor, b.message.Compression, stored.Bytes())
-}
-
-// attachDictionary lets a dictionary be missing, as long as no index needs it.
-func (b *Batch) attachDictionary(data *array.Data, t *arrow.DictionaryType, id int64) error {
-	values := b.dictionaries[id]
-	if values == nil {
-		empty, err := arrays.Null(memory.NewGoAllocator(), t.ValueType, 0)
-		if err != nil {
-			return err
-		}
-		values = empty.Data()
-	}
-	data.SetDictionary(values)
-	return nil
 }

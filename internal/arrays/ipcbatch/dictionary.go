@@ -35,7 +35,7 @@ func (d *draft) indexesOf(data arrow.ArrayData) (arrow.ArrayData, error) {
 			return nil, err
 		}
 	}
-	if !d.forFile {
+	if !d.settings.ForFile {
 		data.Retain()
 		return data, nil
 	}
@@ -59,7 +59,7 @@ func (d *draft) changeDictionary(index int, values arrow.ArrayData) error {
 	}
 	values.Retain()
 	state.last = values
-	if !d.forFile {
+	if !d.settings.ForFile {
 		messages, err := d.encodeDictionary(index, values)
 		d.before = append(d.before, messages...)
 		return err
@@ -94,7 +94,7 @@ func (e *Encoder) encodeDictionary(index int, values arrow.ArrayData) ([]Message
 func (e *Encoder) Finish() ([]Message, error) {
 	var all []Message
 	// Encoding a dictionary adds to those within it, which readers need first.
-	for index := 0; e.forFile && index < len(e.dictionaries); index++ {
+	for index := 0; e.settings.ForFile && index < len(e.dictionaries); index++ {
 		messages, err := e.encodeMerged(index)
 		if err != nil {
 			column.ReleaseAll(all)
@@ -108,12 +108,8 @@ func (e *Encoder) Finish() ([]Message, error) {
 
 func (e *Encoder) encodeMerged(index int) ([]Message, error) {
 	state := &e.dictionaries[index]
-	none, err := arrays.Null(e.allocator, state.dataType.ValueType, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer none.Release()
-	values, err := arrays.ConcatData(e.allocator, append([]arrow.ArrayData{none.Data()}, state.pieces...))
+	none := arrays.Empty(state.dataType.ValueType)
+	values, err := arrays.ConcatData(e.allocator, append([]arrow.ArrayData{none}, state.pieces...))
 	if err != nil {
 		return nil, err
 	}

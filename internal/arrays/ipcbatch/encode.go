@@ -43,10 +43,8 @@ type Encoder struct {
 	schema       *arrow.Schema
 	metadata     []byte
 	allocator    memory.Allocator
-	compression  ipcmeta.Compression
+	settings     Settings
 	zstd         *codec.Compressor
-	forFile      bool
-	inTransit    bool
 	dictionaries []dictionary
 }
 
@@ -62,7 +60,7 @@ func NewEncoder(schema *arrow.Schema, allocator memory.Allocator, settings Setti
 	}
 	payload := ipc.GetSchemaPayload(schema, memory.NewGoAllocator())
 	defer payload.Release()
-	e := &Encoder{schema: schema, allocator: allocator, compression: settings.Compression, forFile: settings.ForFile, inTransit: settings.InTransit}
+	e := &Encoder{schema: schema, allocator: allocator, settings: settings}
 	e.metadata = bytes.Clone(payload.Meta().Bytes())
 	written, err := ipcmeta.ParseSchema(e.metadata)
 	if err != nil {
@@ -71,7 +69,7 @@ func NewEncoder(schema *arrow.Schema, allocator memory.Allocator, settings Setti
 	for i, id := range written.DictionaryIDs {
 		e.dictionaries = append(e.dictionaries, dictionary{id: id, dataType: types[i]})
 	}
-	if e.compression == ipcmeta.Zstd {
+	if e.settings.Compression == ipcmeta.Zstd {
 		e.zstd, err = codec.NewCompressor(codec.Settings{Codec: codec.Zstd, Checksum: true})
 	}
 	return e, err
@@ -93,7 +91,7 @@ func (e *Encoder) Encode(batch arrow.RecordBatch) ([]Message, error) {
 	}
 	draft := e.newDraft(ipc.MessageRecordBatch, int(batch.NumRows()), 0)
 	defer draft.release()
-	if e.compression == 0 {
+	if e.settings.Compression == 0 {
 		size := column.BatchSize(batch)
 		draft.body.Reserve(int(size + size/16 + 32*batch.NumCols()))
 	}
@@ -117,7 +115,7 @@ type draft struct {
 }
 
 func (e *Encoder) newDraft(t ipc.MessageType, rows, nextDictionary int) *draft {
-	message := ipcmeta.Message{Type: t, Rows: int64(rows), Compression: e.compression}
+	message := ipcmeta.Message{Type: t, Rows: int64(rows), Compression: e.settings.Compression}
 	return &draft{Encoder: e, message: message, body: column.NewVec[byte](e.allocator), nextDictionary: nextDictionary}
 }
 
@@ -137,7 +135,7 @@ func (d *draft) addColumn(data arrow.ArrayData, t arrow.DataType) error {
 	if !arrow.TypeEqual(column.StorageType(data.DataType()), column.StorageType(t)) {
 		return fmt.Errorf("its values are %s, but the schema says %s", data.DataType(), t)
 	}
-	if d.inTransit && isWholeAndFlat(data) {
+	if d.settings.InTransit && isWholeAndFlat(data) {
 		return d.addArray(data)
 	}
 	// A message cannot say that an array is a slice.
@@ -200,7 +198,7 @@ func (d *draft) addBuffer(buffer *memory.Buffer) error {
 	start := len(d.body.Values)
 	switch {
 	case buffer == nil:
-	case d.compression == 0:
+	case d.settings.Compression == 0:
 		d.body.Append(buffer.Bytes()...)
 	default:
 		if err := d.appendCompressed(&d.body, buffer.Bytes()); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/ipcmeta"
 )
 
@@ -21,20 +22,12 @@ var errMismatch = errors.New("a batch does not have the arrays that the schema c
 // position counts what comes before an array, in a message and in the schema.
 type position struct{ node, buffer, variadic, dictionary int }
 
-// childrenOf returns the fields whose arrays follow t's own in a message.
-func childrenOf(t arrow.DataType) []arrow.Field {
-	if nested, ok := column.StorageType(t).(arrow.NestedType); ok {
-		return nested.Fields()
-	}
-	return nil
-}
-
 // dictionariesIn appends the dictionary types within t, parents first.
 func dictionariesIn(dst []*arrow.DictionaryType, t arrow.DataType) []*arrow.DictionaryType {
 	if dictionary, ok := column.StorageType(t).(*arrow.DictionaryType); ok {
 		return dictionariesIn(append(dst, dictionary), dictionary.ValueType)
 	}
-	for _, child := range childrenOf(t) {
+	for _, child := range arrays.ChildFields(t) {
 		dst = dictionariesIn(dst, child.Type)
 	}
 	return dst
@@ -86,7 +79,7 @@ func (p *position) passOwn(t arrow.DataType, message *ipcmeta.Message) {
 
 func (p *position) pass(t arrow.DataType, message *ipcmeta.Message) {
 	p.passOwn(t, message)
-	for _, child := range childrenOf(t) {
+	for _, child := range arrays.ChildFields(t) {
 		p.pass(child.Type, message)
 	}
 }

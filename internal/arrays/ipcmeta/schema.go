@@ -3,7 +3,6 @@ package ipcmeta
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/metadata"
 )
 
 // Schema is a decoded schema message.
@@ -23,11 +23,11 @@ type Schema struct {
 }
 
 // ParseSchema decodes the FlatBuffer of a schema message.
-func ParseSchema(metadata []byte) (Schema, error) {
-	buffer := &flatBuffer{bytes: metadata}
+func ParseSchema(encoded []byte) (Schema, error) {
+	buffer := &flatBuffer{bytes: encoded}
 	message := buffer.root()
 	// Strings may be shared, but not so often that a small message is a huge schema.
-	walk := schemaWalk{budget: 16 * int64(len(metadata))}
+	walk := schemaWalk{budget: 16 * int64(len(encoded))}
 	header := message.child(2)
 	if message.scalar(1, 1) != int64(ipc.MessageSchema) || header.at == 0 {
 		return Schema{}, ErrDamaged
@@ -39,7 +39,7 @@ func ParseSchema(metadata []byte) (Schema, error) {
 	if walk.leaves > core.MaxColumns {
 		return Schema{}, fmt.Errorf("%d columns are %w of %d", walk.leaves, core.ErrLimit, core.MaxColumns)
 	}
-	reader, err := ipc.NewReaderFromMessageReader(oneMessage(metadata))
+	reader, err := ipc.NewReaderFromMessageReader(oneMessage(encoded))
 	if err != nil {
 		return Schema{}, ErrDamaged // The library says only where it stumbled.
 	}
@@ -77,14 +77,8 @@ func withKnownExtension(field arrow.Field) arrow.Field {
 }
 
 // WithoutExtension returns a field's metadata less the keys that name an extension.
-func WithoutExtension(metadata arrow.Metadata) arrow.Metadata {
-	var keys, values []string
-	for i, key := range metadata.Keys() {
-		if key != ipc.ExtensionTypeKeyName && key != ipc.ExtensionMetadataKeyName {
-			keys, values = append(keys, key), append(values, metadata.Values()[i])
-		}
-	}
-	return arrow.NewMetadata(keys, values)
+func WithoutExtension(all arrow.Metadata) arrow.Metadata {
+	return metadata.Without(all, ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName)
 }
 
 // schemaWalk visits all that arrow-go will allocate for.
@@ -155,9 +149,6 @@ func (w *schemaWalk) text(parent table, slot int64) []byte {
 type oneMessage []byte
 
 func (m oneMessage) Message() (*ipc.Message, error) {
-	if len(m) == 0 {
-		return nil, io.EOF
-	}
 	return ipc.NewMessage(memory.NewBufferBytes(m), memory.NewBufferBytes(nil)), nil
 }
 
@@ -192,11 +183,9 @@ func checkType(t arrow.DataType, depth int) error {
 	if !valid {
 		return fmt.Errorf("%s is not a valid type", t)
 	}
-	if nested, ok := t.(arrow.NestedType); ok {
-		for _, field := range nested.Fields() {
-			if err := checkType(field.Type, depth+1); err != nil {
-				return err
-			}
+	for _, field := range arrays.ChildFields(t) {
+		if err := checkType(field.Type, depth+1); err != nil {
+			return err
 		}
 	}
 	return nil
