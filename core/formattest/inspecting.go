@@ -64,11 +64,7 @@ func (t *trial) checkRowGroups(one sample) error {
 }
 
 func (t *trial) checkSelection(file core.File, groups []int, want Table) error {
-	got, err := t.scan(file, core.Scan{RowGroups: groups})
-	if err == nil {
-		err = Compare(got, want)
-	}
-	return during(err, "scanning row groups %v", groups)
+	return during(t.expect(file, core.Scan{RowGroups: groups}, want), "scanning row groups %v", groups)
 }
 
 func (t *trial) checkChunksOf(file core.File, name string) error {

@@ -18,12 +18,7 @@ func (t *trial) checkStaleMetadata() error {
 	if err != nil {
 		return during(err, "writing")
 	}
-	config := core.OpenConfig{Env: t.env}
-	if t.Infers {
-		config.Stated.Schema = schema
-	}
-	got, err := ReadAll(t.ctx, t.Format, content, config, core.Scan{Columns: []string{"a"}})
-	defer got.Release()
+	got, err := t.read(t.sampleOf(content, schema), core.Scan{Columns: []string{"a"}})
 	if err != nil {
 		return during(err, "reading back")
 	}

@@ -34,8 +34,7 @@ func (t *trial) checkOrder() error {
 	if err != nil {
 		return during(err, "writing")
 	}
-	got, err := ReadAll(t.ctx, t.Format, content, core.OpenConfig{Env: t.env}, core.Scan{})
-	defer got.Release()
+	got, err := t.read(sample{content: content}, core.Scan{})
 	if err != nil || !lower.HasCategories(got.Schema.Field(0).Type) {
 		return during(err, "reading back")
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // sample is a file, and how to read it.
@@ -24,9 +26,9 @@ type sample struct {
 	rows Table
 }
 
-func (t *trial) sampleOf(content []byte, plan *lower.Plan) sample {
+func (t *trial) sampleOf(content []byte, schema *arrow.Schema) sample {
 	if t.Infers {
-		return sample{content: content, stated: core.StatedTypes{Schema: plan.Schema()}}
+		return sample{content: content, stated: core.StatedTypes{Schema: schema}}
 	}
 	return sample{content: content}
 }
@@ -72,7 +74,7 @@ func (t *trial) writeSample() (sample, error) {
 	}
 	defer writer.Close()
 	err = t.writeFlushing(writer, table, nil)
-	return t.sampleOf(sink.Bytes(), plan), err
+	return t.sampleOf(sink.Bytes(), plan.Schema()), err
 }
 
 func (t *trial) inspect(one sample, use func(core.File) error) error {
@@ -125,6 +127,15 @@ func (t *trial) scan(file core.File, scan core.Scan) (Table, error) {
 	return table, nil
 }
 
+// expect compares what a scan gives with a table.
+func (t *trial) expect(file core.File, scan core.Scan, want Table) error {
+	got, err := t.scan(file, scan)
+	if err != nil {
+		return err
+	}
+	return Compare(got, want)
+}
+
 func (t *trial) checkProjection(one sample) error {
 	names := core.ColumnNames(one.rows.Schema)
 	last := len(names) - 1
@@ -132,11 +143,7 @@ func (t *trial) checkProjection(one sample) error {
 	return t.inspect(one, func(file core.File) error {
 		for _, indexes := range [][]int{{last}, slices.Compact([]int{last, last / 2, 0}), {0}} {
 			want := one.rows.Select(indexes...)
-			got, err := t.scan(file, core.Scan{Columns: core.ColumnNames(want.Schema)})
-			if err == nil {
-				err = Compare(got, want)
-			}
-			if err != nil {
+			if err := t.expect(file, core.Scan{Columns: core.ColumnNames(want.Schema)}, want); err != nil {
 				return during(err, "columns %v", indexes)
 			}
 		}
@@ -174,11 +181,7 @@ func (t *trial) checkCancelledRead(one sample) error {
 		}
 		defer reader.Close()
 		cancel()
-		for _, err = range core.Batches(ctx, reader) {
-			if err != nil {
-				break
-			}
-		}
+		_, err = stream.Count(ctx, reader)
 		return wantCancelled(err)
 	})
 }

@@ -41,7 +41,7 @@ func (t *trial) verify(content []byte, table Table) error {
 	if err != nil {
 		return err
 	}
-	got, err := t.read(t.sampleOf(content, plan), core.Scan{})
+	got, err := t.read(t.sampleOf(content, plan.Schema()), core.Scan{})
 	if err != nil {
 		return during(err, "reading back")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Suite says what to check.
@@ -131,11 +132,7 @@ func (a *watchedAllocator) Free(buffer []byte) {
 	spoil(buffer)
 }
 
-func spoil(buffer []byte) {
-	for done := copy(buffer, "\xa5"); done < len(buffer); {
-		done += copy(buffer[done:], buffer[:done])
-	}
-}
+func spoil(buffer []byte) { arrays.Fill(buffer, 0xa5) }
 
 // during says what was being done when an error came.
 func during(err error, format string, args ...any) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -14,6 +15,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/source"
 	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // Table is a sequence of batches.
@@ -54,11 +56,7 @@ func (t Table) Select(indexes ...int) Table {
 	}
 	selected := Table{Schema: arrow.NewSchema(fields, nil)}
 	for _, batch := range t.Batches {
-		columns := make([]arrow.Array, len(indexes))
-		for i, index := range indexes {
-			columns[i] = batch.Column(index)
-		}
-		selected.Batches = append(selected.Batches, array.NewRecordBatch(selected.Schema, columns, batch.NumRows()))
+		selected.Batches = append(selected.Batches, stream.Pick(batch, selected.Schema, indexes))
 	}
 	return selected
 }
@@ -170,16 +168,11 @@ func ReadAll(ctx context.Context, format core.Format, content []byte, config cor
 		return Table{}, err
 	}
 	defer reader.Close()
-	table := Table{Schema: reader.Schema()}
-	for batch, err := range core.Batches(ctx, reader) {
-		if err != nil {
-			table.Release()
-			return Table{}, err
-		}
-		batch.Retain()
-		table.Batches = append(table.Batches, batch)
+	held, err := stream.Last(ctx, reader, math.MaxInt64)
+	if err != nil {
+		return Table{}, err
 	}
-	return table, nil
+	return Table{Schema: held.Schema(), Batches: held.Batches()}, nil
 }
 
 // cloneBatch copies every buffer whole, so that slices stay slices.

@@ -2,6 +2,7 @@ package formattest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -77,13 +78,7 @@ func SchemaOf(types ...arrow.DataType) *arrow.Schema {
 
 // HeldTypes returns those of [Types] that the set holds at every depth.
 func HeldTypes(holds core.TypeSet) []arrow.DataType {
-	var held []arrow.DataType
-	for _, t := range Types() {
-		if holdsWhole(holds, t) {
-			held = append(held, t)
-		}
-	}
-	return held
+	return slices.DeleteFunc(Types(), func(t arrow.DataType) bool { return !holdsWhole(holds, t) })
 }
 
 func holdsWhole(holds core.TypeSet, t arrow.DataType) bool {
