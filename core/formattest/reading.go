@@ -171,6 +171,32 @@ func (t *trial) checkLimit(one sample) error {
 	return nil
 }
 
+// foreignEvidence is of a type that no format knows.
+type foreignEvidence struct{ schema *arrow.Schema }
+
+func (e foreignEvidence) Schema() *arrow.Schema     { return e.schema }
+func (e foreignEvidence) Explain() core.Explanation { return core.Explanation{} }
+
+func (t *trial) checkForeignEvidence(one sample) error {
+	// With no stated types, only the evidence says that a written sample's key has 8 bits.
+	one.stated = core.StatedTypes{}
+	return t.inspect(one, func(file core.File) error {
+		own, err := file.Schema(t.ctx)
+		if err != nil {
+			return err
+		}
+		// Evidence gives types and not names, which a file with no header makes up.
+		fields := one.rows.Schema.Fields()
+		for i, field := range fields {
+			if !own.HasField(field.Name) {
+				fields[i].Name = own.Field(i).Name
+			}
+		}
+		want := Table{Schema: arrow.NewSchema(fields, nil), Batches: one.rows.Batches}
+		return t.expect(file, core.Scan{Evidence: foreignEvidence{want.Schema}}, want)
+	})
+}
+
 func (t *trial) checkCancelledRead(one sample) error {
 	return t.inspect(one, func(file core.File) error {
 		ctx, cancel := context.WithCancel(t.ctx)

@@ -65,6 +65,7 @@ func (s Suite) Cases() []Case {
 	add(writes, "cancelling a write", (*trial).checkCancelledWrite)
 	add(reads, "projection", onSamples((*trial).checkProjection))
 	add(reads, "limit", onSamples((*trial).checkLimit))
+	add(reads && descriptor.Infers, "foreign evidence", onSamples((*trial).checkForeignEvidence))
 	add(reads, "inspector", onSamples((*trial).checkInspector))
 	add(reads, "row groups", onSamples((*trial).checkRowGroups))
 	add(reads, "views", onSamples((*trial).checkViews))

@@ -15,6 +15,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/formattest"
 	ipc "github.com/rugo/rugo/formats/arrow"
+	"github.com/rugo/rugo/formats/csv"
 )
 
 // faulty is a sound format with one fault put in.
@@ -86,6 +87,25 @@ func TestTheSuiteFindsFaults(t *testing.T) {
 		if err := one.Run(t.Context()); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want an error with %q", test.name, err, test.want)
 		}
+	}
+}
+
+// deaf infers, and takes no notice of a scan's evidence.
+type deaf struct{ csv.Format }
+
+func (d deaf) Open(ctx context.Context, src core.Source, config core.OpenConfig) (core.File, error) {
+	file, err := d.Format.Open(ctx, src, config)
+	if err != nil {
+		return nil, err
+	}
+	return faultyFile{file, func(s core.Scan) core.Scan { s.Evidence = nil; return s }}, nil
+}
+
+func TestTheSuiteFindsIgnoredEvidence(t *testing.T) {
+	cases := formattest.Suite{Format: deaf{}}.Cases()
+	one := cases[slices.IndexFunc(cases, func(one formattest.Case) bool { return one.Name == "foreign evidence" })]
+	if err := one.Run(t.Context()); err == nil || !strings.Contains(err.Error(), `want "key" of int8`) {
+		t.Errorf("got %v, want an error about the key's type", err)
 	}
 }
 
