@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/rugo/rugo/core"
@@ -23,9 +23,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	request := f.request
 	request.Columns, request.RowGroups, request.Where = scan.Columns, scan.RowGroups, scan.Where
 	request.Limit, request.Guess = scan.Limit, scan.Guess
-	if to := scan.SpellFor; to != nil {
-		request.SpellFor = &wire.Destination{Format: to.Format, Options: to.Options}
-	}
+	request.SpellFor = (*wire.Destination)(scan.SpellFor)
 	promised, err := f.promisedSchema(ctx, scan.Columns)
 	if err != nil {
 		return nil, err
@@ -88,7 +86,7 @@ func (f *file) startReader(ctx context.Context, request wire.Request, promised *
 	shared := wire.Share(r.life, stream)
 	var receiver *wire.Receiver
 	if err == nil {
-		receiver, err = wire.NewReceiver(shared, f.config.Env.Allocator, r.receiveRejected)
+		receiver, err = wire.NewReceiver(shared, f.config.Env.Allocator)
 	}
 	if err != nil {
 		r.cancel()
@@ -104,7 +102,8 @@ func (f *file) startReader(ctx context.Context, request wire.Request, promised *
 	go func() {
 		defer close(r.arrived)
 		defer shared.Detach(true)
-		r.deliver(arrival{err: pipeline.Safely(func() error { return r.receive(receiver) })})
+		err := pipeline.Safely(func() error { return receiver.Each(r.accept, r.acceptRejected) })
+		r.deliver(arrival{err: cmp.Or(err, io.EOF)})
 	}()
 	return r, nil
 }
@@ -131,7 +130,7 @@ func (r *reader) deliver(next arrival) bool {
 	}
 }
 
-func (r *reader) receiveRejected(metadata []byte) error {
+func (r *reader) acceptRejected(metadata []byte) error {
 	var row wire.RejectedRow
 	if r.file.config.Reject == nil || json.Unmarshal(metadata, &row) != nil {
 		return fmt.Errorf("%w: unexpected metadata", wire.ErrMalformed)
@@ -140,29 +139,10 @@ func (r *reader) receiveRejected(metadata []byte) error {
 	return nil
 }
 
-// receive runs until the stream ends, and returns how it did.
-func (r *reader) receive(receiver *wire.Receiver) error {
-	for {
-		sent, err := receiver.Receive()
-		if err != nil {
-			return err
-		}
-		err = r.accept(sent)
-		sent.Release()
-		if err != nil {
-			return err
-		}
-	}
-}
-
 func (r *reader) accept(sent arrow.RecordBatch) error {
-	columns := make([]arrow.Array, len(r.picks))
-	for i, pick := range r.picks {
-		columns[i] = sent.Column(pick)
-	}
-	batch := array.NewRecordBatch(r.schema, columns, sent.NumRows())
+	batch := stream.Pick(sent, r.schema, r.picks)
 	defer batch.Release()
-	for i, values := range columns {
+	for i, values := range batch.Columns() {
 		if field := r.schema.Field(i); !field.Nullable && values.NullN() > 0 {
 			return fmt.Errorf("%w: column %q has nulls, which its schema forbids", wire.ErrMalformed, field.Name)
 		}
@@ -202,9 +182,10 @@ func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
 }
 
 func (r *reader) end(ctx context.Context, err error) {
-	if r.err = err; err != io.EOF { //nolint:errorlint // the stream's clean end
-		r.err = r.file.locate(r.file.host.explain(ctx, err))
+	if !stream.IsEnd(err) {
+		err = r.file.locate(r.file.host.explain(ctx, err))
 	}
+	r.err = err
 	r.file.relayNotes()
 }
 

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"io"
 	"os"
 	"slices"
 
@@ -65,9 +64,7 @@ func (s *session) scan(ctx context.Context, request wire.Request) (*turnTaker, e
 	scan := core.Scan{
 		Columns: request.Columns, RowGroups: request.RowGroups, Where: request.Where,
 		Limit: request.Limit, Guess: request.Guess, Evidence: evidence,
-	}
-	if to := request.SpellFor; to != nil {
-		scan.SpellFor = &core.Destination{Format: to.Format, Options: to.Options}
+		SpellFor: (*core.Destination)(request.SpellFor),
 	}
 	s.turn.Lock()
 	defer s.turn.Unlock()
@@ -115,18 +112,7 @@ func (t *turnTaker) Close() error {
 func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 	ctx := stream.Context()
 	shared := wire.Share(ctx, stream)
-	sink := bufio.NewWriterSize(results{shared, s.allocator}, 64<<10)
-	acknowledge := func(err error) error {
-		if err == nil {
-			err = sink.Flush()
-		}
-		if err == nil {
-			err = stream.Send(&flight.PutResult{})
-		}
-		return err
-	}
-	var writer core.Writer
-	receiver, err := wire.NewReceiver(shared, s.allocator, func([]byte) error { return acknowledge(writer.Flush(ctx)) })
+	receiver, err := wire.NewReceiver(shared, s.allocator)
 	if err != nil {
 		return err
 	}
@@ -141,35 +127,36 @@ func (s *server) DoPut(stream flight.FlightService_DoPutServer) error {
 	current := s.enter(request)
 	defer current.calls.Done()
 
-	writer, err = s.format.Create(ctx, sink, receiver.Schema, core.CreateConfig{Env: current.env, Options: request.Options})
+	sink := bufio.NewWriterSize(results{shared, s.allocator}, 64<<10)
+	writer, err := s.format.Create(ctx, sink, receiver.Schema, core.CreateConfig{Env: current.env, Options: request.Options})
 	if err != nil {
 		return err
 	}
 	defer writer.Close()
-	if err := acknowledge(nil); err != nil {
+	acknowledge := func() error {
+		if err := sink.Flush(); err != nil {
+			return err
+		}
+		return stream.Send(&flight.PutResult{})
+	}
+	write := func(batch arrow.RecordBatch) error { return writer.Write(ctx, batch) }
+	flush := func([]byte) error {
+		if err := writer.Flush(ctx); err != nil {
+			return err
+		}
+		return acknowledge()
+	}
+	if err := acknowledge(); err != nil {
 		return err
 	}
-	if err := writeAll(ctx, writer, receiver); err != nil {
+	// Only the host's clean end finishes a file.
+	if err := receiver.Each(write, flush); err != nil {
+		return err
+	}
+	if err := writer.Finish(ctx); err != nil {
 		return err
 	}
 	return sink.Flush()
-}
-
-func writeAll(ctx context.Context, writer core.Writer, receiver *wire.Receiver) error {
-	for {
-		batch, err := receiver.Receive()
-		if err == io.EOF { //nolint:errorlint // only the host's clean end finishes a file
-			return writer.Finish(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		err = writer.Write(ctx, batch)
-		batch.Release()
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // results sends bytes to the host.

@@ -71,15 +71,13 @@ type Receiver struct {
 	// Command is what came with the schema.
 	Command []byte
 
-	stream     Stream
-	allocator  memory.Allocator
-	onMetadata func([]byte) error
-	decoder    *ipcbatch.Decoder
+	stream    Stream
+	allocator memory.Allocator
+	decoder   *ipcbatch.Decoder
 }
 
-// NewReceiver waits for the schema. onMetadata is given each later message that
-// is not a batch, as it is met; an error from it ends the stream.
-func NewReceiver(stream Stream, allocator memory.Allocator, onMetadata func([]byte) error) (*Receiver, error) {
+// NewReceiver waits for the schema.
+func NewReceiver(stream Stream, allocator memory.Allocator) (*Receiver, error) {
 	first := incoming{field: bodyField, allocator: allocator}
 	err := stream.RecvMsg(&first)
 	if err == io.EOF { //nolint:errorlint // gRPC's clean end
@@ -94,30 +92,40 @@ func NewReceiver(stream Stream, allocator memory.Allocator, onMetadata func([]by
 	if err = errors.Join(err, proto.Unmarshal(first.descriptor, &descriptor)); err != nil {
 		return nil, malformed(err)
 	}
-	r := &Receiver{Schema: schema.Schema, Command: descriptor.Cmd, stream: stream, allocator: allocator, onMetadata: onMetadata}
+	r := &Receiver{Schema: schema.Schema, Command: descriptor.Cmd, stream: stream, allocator: allocator}
 	if r.decoder, err = ipcbatch.NewDecoder(schema, allocator); err != nil {
 		return nil, malformed(err)
 	}
 	return r, nil
 }
 
-// Receive returns the next batch, with every value checked, for the caller to
-// release. It returns io.EOF only when the sender ended the stream in success.
-func (r *Receiver) Receive() (batch arrow.RecordBatch, err error) {
-	for batch == nil && err == nil {
-		batch, err = r.receiveMessage()
+// Each lends onBatch every batch, with every value checked, and gives onMetadata the other
+// messages, until either fails. It returns nil only when the sender ended the stream in success.
+func (r *Receiver) Each(onBatch func(arrow.RecordBatch) error, onMetadata func([]byte) error) error {
+	for {
+		batch, err := r.receive(onMetadata)
+		if err == io.EOF { //nolint:errorlint // gRPC's clean end
+			return nil
+		}
+		if batch != nil {
+			err = onBatch(batch)
+			batch.Release()
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return batch, err
 }
 
-func (r *Receiver) receiveMessage() (arrow.RecordBatch, error) {
+// receive returns no batch for metadata, or for a dictionary.
+func (r *Receiver) receive(onMetadata func([]byte) error) (arrow.RecordBatch, error) {
 	message := incoming{field: bodyField, allocator: r.allocator}
 	if err := r.stream.RecvMsg(&message); err != nil {
 		return nil, err
 	}
 	defer message.body.Release()
 	if len(message.header) == 0 {
-		return nil, r.onMetadata(message.metadata)
+		return nil, onMetadata(message.metadata)
 	}
 	batch, err := r.decoder.Decode(message.header, message.body)
 	if err != nil {
