@@ -18,8 +18,10 @@ import (
 
 // codec compresses blocks. Any number of jobs may use one at once.
 type codec interface {
-	ocf.Codec
+	Name() string
+	Compress(raw []byte) ([]byte, error)
 	ocf.BoundedDecompressor
+	io.Closer
 }
 
 func newCodec(name string, threads int) (codec, error) {
@@ -76,10 +78,6 @@ func compressXZ(raw []byte) ([]byte, error) {
 	_, err = writer.Write(raw)
 	err = errors.Join(err, writer.Close())
 	return stored.Bytes(), err
-}
-
-func (c *streamCodec) Decompress(stored []byte) ([]byte, error) {
-	return c.DecompressBounded(stored, maxBlockBytes)
 }
 
 func (c *streamCodec) DecompressBounded(stored []byte, limit int64) ([]byte, error) {

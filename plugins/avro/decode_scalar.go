@@ -25,9 +25,7 @@ func newScalar(s *shape, allocator memory.Allocator) decoder {
 		values := &varying{shape: s, bytes: column.NewVec[byte](allocator), ends: column.NewVec[int32](allocator)}
 		values.ends.Append(0)
 		return values
-	case *arrow.FixedSizeBinaryType:
-		return &sized{shape: s, width: t.ByteWidth, bytes: column.NewVec[byte](allocator)}
-	case arrow.DecimalType, *arrow.MonthDayNanoIntervalType:
+	case *arrow.FixedSizeBinaryType, arrow.DecimalType, *arrow.MonthDayNanoIntervalType:
 		return &sized{shape: s, width: t.(arrow.FixedWidthDataType).Bytes(), bytes: column.NewVec[byte](allocator)}
 	}
 	switch s.stored {

@@ -73,14 +73,10 @@ func (w *blockWriter) makeHeader(plan sdk.Lowering, env core.Env) error {
 	entries := [][2]string{{"avro.schema", text}, {"avro.codec", w.codec.Name()}, {originalKey, base64.StdEncoding.EncodeToString(encoded)}}
 	w.header = binary.AppendVarint([]byte(magic), int64(len(entries)))
 	for _, entry := range entries {
-		w.header = appendSized(appendSized(w.header, []byte(entry[0])), []byte(entry[1]))
+		w.header = appendBytes(appendBytes(w.header, []byte(entry[0])), []byte(entry[1]))
 	}
 	w.header = append(append(w.header, 0), w.sync...)
 	return nil
-}
-
-func appendSized(dst, content []byte) []byte {
-	return append(binary.AppendVarint(dst, int64(len(content))), content...)
 }
 
 // Encode returns whole blocks.
@@ -105,7 +101,7 @@ func (w *blockWriter) Encode(batch arrow.RecordBatch, _ int64) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		blocks = append(appendSized(binary.AppendVarint(blocks, int64(row+1-first)), stored), w.sync...)
+		blocks = append(appendBytes(binary.AppendVarint(blocks, int64(row+1-first)), stored), w.sync...)
 		records, first = records[:0], row+1
 	}
 	for i, f := range faults {

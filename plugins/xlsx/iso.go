@@ -3,10 +3,8 @@ package xlsx
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -44,9 +42,7 @@ func dayFraction(moment time.Time) float64 {
 	return moment.Sub(moment.Truncate(24*time.Hour)).Seconds() * 1000 / dayMillis
 }
 
-var length = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(-?)P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$`)
-})
+var length = compiled(`^(-?)P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$`)
 
 // parseLength gives the days of a length such as PT1392H0M0.000S, to the millisecond.
 func parseLength(value string) (float64, bool) {
