@@ -53,9 +53,18 @@ func splitList(list string) (names []string) {
 	return names
 }
 
-func (c *call) storedNames() (names []string) {
-	for _, column := range c.file.Columns() {
-		names = append(names, column.Name)
-	}
-	return names
+// readingColumns is reading for a verb whose -c picks among the stored columns.
+func (v verbs) readingColumns(name, short string, run func(c *call, names []string) error) *cobra.Command {
+	var list columnList
+	return list.addTo(v.reading(name, short, "-c id,score", func(c *call) error {
+		var stored []string
+		for _, column := range c.file.Columns() {
+			stored = append(stored, column.Name)
+		}
+		names, err := list.among(stored)
+		if err != nil {
+			return err
+		}
+		return run(c, names)
+	}))
 }

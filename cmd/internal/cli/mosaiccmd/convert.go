@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/text"
 )
 
 func (v verbs) convert() *cobra.Command {
@@ -27,8 +28,7 @@ func (v verbs) convert() *cobra.Command {
 			case errors.Is(err, rugo.ErrExists):
 				return fmt.Errorf("%s exists (use --overwrite to replace)", out)
 			case err == nil && !done.ToStdout:
-				c.print(form{text: "wrote %s (%d row%s, %d column%s)\n"},
-					out, done.NumRows, remark(done.NumRows != 1, "s"), done.NumColumns, remark(done.NumColumns != 1, "s"))
+				c.print(form{text: "wrote %s (%s, %s)\n"}, out, text.Plural(done.NumRows, "row"), text.Plural(done.NumColumns, "column"))
 			}
 			return err
 		})

@@ -112,12 +112,7 @@ func (c *call) printBucket(number int, b mosaic.Bucket) error {
 }
 
 func (v verbs) pages() *cobra.Command {
-	var list columnList
-	return list.addTo(v.reading("pages", "Show each column's encoding and slot size", "-c id,score", func(c *call) error {
-		names, err := list.among(c.storedNames())
-		if err != nil {
-			return err
-		}
+	return v.readingColumns("pages", "Show each column's encoding and slot size", func(c *call, names []string) error {
 		c.print(rowGroupsHead)
 		return c.printReport(c.file.NumRowGroups(), func(group int) error {
 			pages, err := c.file.Pages(group, names)
@@ -131,16 +126,11 @@ func (v verbs) pages() *cobra.Command {
 				return nil
 			})
 		})
-	}))
+	})
 }
 
 func (v verbs) columnSize() *cobra.Command {
-	var list columnList
-	return list.addTo(v.reading("column-size", "Show the bytes that each column takes", "-c id,score", func(c *call) error {
-		names, err := list.among(c.storedNames())
-		if err != nil {
-			return err
-		}
+	return v.readingColumns("column-size", "Show the bytes that each column takes", func(c *call, names []string) error {
 		sizes, err := c.file.ColumnSizes(names)
 		if err != nil {
 			return err
@@ -155,7 +145,7 @@ func (v verbs) columnSize() *cobra.Command {
 		})
 		c.print(form{"  total: %d B%s\n", `,"total_bytes":%[1]d}` + "\n"}, total, remark(approximate, " (some columns approximate)"))
 		return err
-	}))
+	})
 }
 
 func (v verbs) dictionary() *cobra.Command {
