@@ -31,6 +31,8 @@ type app struct {
 
 	config  *config.Config
 	formats *core.Registry
+	// known are the formats whose flags and views the verbs have.
+	known []core.Descriptor
 	// discover lists the plugins folder, once.
 	discover func() ([]plugins.Plugin, error)
 

@@ -8,7 +8,7 @@ import (
 	"github.com/rugo/rugo"
 )
 
-func (v verbs) cat() *cobra.Command {
+func (a *app) cat() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cat FILE",
 		Short: "Print every row, as a table or in any format",
@@ -16,19 +16,19 @@ func (v verbs) cat() *cobra.Command {
 rugo cat --json --where 'tip is null' trips.parquet | jq .fare
 rugo cat --to csv trips.mosaic`,
 	}
-	flags := v.reading(command).withColumns().withWhere().withOutput()
-	return v.verb(command, 1, 1, func(_ *cobra.Command, args []string) error {
+	flags := a.reading(command).withColumns().withWhere().withOutput()
+	return a.verb(command, 1, 1, func(_ *cobra.Command, args []string) error {
 		return flags.run(func(ctx context.Context, options rugo.Options) error {
-			if terminalWidth(v.Out) > 0 {
+			if terminalWidth(a.Out) > 0 {
 				options.Progress = nil // the rows are progress enough
 			}
 			switch {
-			case v.json && options.To != "":
+			case a.json && options.To != "":
 				return usagef("--json and --to do not go together")
-			case v.json:
+			case a.json:
 				options.To = "jsonl"
 			case options.To == "":
-				return v.printAllRows(ctx, args[0], options)
+				return a.printAllRows(ctx, args[0], options)
 			}
 			_, err := rugo.Convert(ctx, args[0], "-", options)
 			return err

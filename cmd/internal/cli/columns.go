@@ -10,8 +10,8 @@ import (
 	"github.com/rugo/rugo/core"
 )
 
-func (v verbs) columns() *cobra.Command {
-	return v.reading(&cobra.Command{
+func (a *app) columns() *cobra.Command {
+	return a.reading(&cobra.Command{
 		Use:     "columns FILE",
 		Short:   "List the column names, one on each line",
 		Example: "rugo columns trips.parquet | grep -i fare",
@@ -21,12 +21,12 @@ func (v verbs) columns() *cobra.Command {
 			return err
 		}
 		names := core.ColumnNames(schema)
-		if v.json {
-			return v.printJSON(map[string][]string{"columns": names})
+		if a.json {
+			return a.printJSON(map[string][]string{"columns": names})
 		}
-		out := bufio.NewWriter(v.Out)
+		out := bufio.NewWriter(a.Out)
 		for _, name := range names {
-			_ = v.fprintf(out, "%s\n", name) // Flush reports a failed write
+			_ = a.fprintf(out, "%s\n", name) // Flush reports a failed write
 		}
 		return out.Flush()
 	})

@@ -7,17 +7,17 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (v verbs) settings() *cobra.Command {
-	return v.verb(&cobra.Command{
+func (a *app) settings() *cobra.Command {
+	return a.verb(&cobra.Command{
 		Use:   "config",
 		Short: "Show each setting and where it came from",
 		Long: `Show each setting and where it came from. A flag beats a variable, which beats
 the configuration file, which beats the default.`,
 		Example: "rugo config\nRUGO_PARQUET_COMPRESSION=snappy rugo config --threads 4",
 	}, 0, 0, func(command *cobra.Command, _ []string) error {
-		settings := slices.Clone(v.config.General)
-		for _, format := range v.formats.All(command.Context()) {
-			own, err := v.config.Format(format.Describe())
+		settings := slices.Clone(a.config.General)
+		for _, format := range a.formats.All(command.Context()) {
+			own, err := a.config.Format(format.Describe())
 			if err != nil {
 				return err
 			}
@@ -36,9 +36,9 @@ the configuration file, which beats the default.`,
 			value := strings.Join(s.Values, ", ")
 			objects, rows = append(objects, shown{s.Key, value, s.Origin}), append(rows, []string{s.Key, value, s.Origin})
 		}
-		if v.json {
-			return v.printJSON(map[string]any{"settings": objects})
+		if a.json {
+			return a.printJSON(map[string]any{"settings": objects})
 		}
-		return v.printTable([]string{"key", "value", "source"}, rows)
+		return a.printTable([]string{"key", "value", "source"}, rows)
 	})
 }

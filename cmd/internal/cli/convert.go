@@ -10,7 +10,7 @@ import (
 	"github.com/rugo/rugo"
 )
 
-func (v verbs) convert() *cobra.Command {
+func (a *app) convert() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "convert SOURCE DEST",
 		Short: "Write a file in another format",
@@ -22,26 +22,26 @@ curl -s "$URL" | rugo convert - trips.parquet --verify
 rugo convert --each logs/ archive/ --to parquet --skip-existing`,
 	}
 	each := newEachFlags(command)
-	flags := v.reading(command).withFiles()
-	return v.verb(command, 2, math.MaxInt, func(_ *cobra.Command, args []string) error {
+	flags := a.reading(command).withFiles()
+	return a.verb(command, 2, math.MaxInt, func(_ *cobra.Command, args []string) error {
 		last := len(args) - 1
-		v.writesFile = !isStdout(args[last])
+		a.writesFile = !isStdout(args[last])
 		if err := each.check(command, args); err != nil {
 			return err
 		}
 		return flags.run(func(ctx context.Context, options rugo.Options) error {
 			if each.on {
-				return v.convertEach(ctx, args[:last], args[last], each.Each, options)
+				return a.convertEach(ctx, args[:last], args[last], each.Each, options)
 			}
 			done, err := rugo.Convert(ctx, args[0], args[1], options)
 			if err != nil {
 				return err
 			}
 			converted := newConverted(args[0], args[1], done)
-			if v.json {
-				return v.summarised(v.fprintJSON(v.summaryStream(done), converted))
+			if a.json {
+				return a.summarised(a.fprintJSON(a.summaryStream(done), converted))
 			}
-			return v.summarised(v.printConverted(v.summaryStream(done), converted))
+			return a.summarised(a.printConverted(a.summaryStream(done), converted))
 		})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rugo/rugo"
+	"github.com/rugo/rugo/internal/text"
 )
 
 type eachFlags struct {
@@ -80,5 +81,5 @@ func (a *app) convertEach(ctx context.Context, sources []string, dir string, eac
 		return cmp.Or(err, a.summarised(a.printJSON(report)))
 	}
 	return cmp.Or(err, a.summarised(a.printf("converted %s (%d rows), skipped %d, failed %d\n",
-		counted(len(report.Outputs), "file"), report.NumRows, len(report.Skipped), len(report.Failed))))
+		text.Plural(len(report.Outputs), "file"), report.NumRows, len(report.Skipped), len(report.Failed))))
 }

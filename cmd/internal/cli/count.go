@@ -8,8 +8,8 @@ import (
 	"github.com/rugo/rugo"
 )
 
-func (v verbs) count() *cobra.Command {
-	return v.reading(&cobra.Command{
+func (a *app) count() *cobra.Command {
+	return a.reading(&cobra.Command{
 		Use:     "count FILE",
 		Short:   "Count the rows",
 		Example: "rugo count trips.parquet\nrugo count --where 'tip is null' trips.csv",
@@ -18,9 +18,9 @@ func (v verbs) count() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if v.json {
-			return v.printJSON(map[string]int64{"num_rows": rows})
+		if a.json {
+			return a.printJSON(map[string]int64{"num_rows": rows})
 		}
-		return v.printf("%d\n", rows)
+		return a.printf("%d\n", rows)
 	})
 }

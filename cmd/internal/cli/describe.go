@@ -13,7 +13,7 @@ import (
 	"github.com/rugo/rugo/internal/text"
 )
 
-func (v verbs) describe() *cobra.Command {
+func (a *app) describe() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "describe FILE",
 		Aliases: []string{"stats"},
@@ -29,7 +29,7 @@ figure that the file does not record for every row group is left blank.`,
 		}
 		return nil
 	}
-	return v.reading(command).withColumns().withWhere().onTable(check, func(ctx context.Context, table *rugo.Table) error {
+	return a.reading(command).withColumns().withWhere().onTable(check, func(ctx context.Context, table *rugo.Table) error {
 		describe := table.Describe
 		if *scan {
 			describe = table.Summarize
@@ -38,10 +38,10 @@ figure that the file does not record for every row group is left blank.`,
 		if err != nil {
 			return err
 		}
-		if v.json {
-			return v.printDescriptions(summaries, *scan)
+		if a.json {
+			return a.printDescriptions(summaries, *scan)
 		}
-		return v.printSummaries(summaries, *scan)
+		return a.printSummaries(summaries, *scan)
 	})
 }
 

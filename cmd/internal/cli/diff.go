@@ -16,7 +16,7 @@ const (
 	exitTrouble   = 2
 )
 
-func (v verbs) diff() *cobra.Command {
+func (a *app) diff() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff LEFT RIGHT",
 		Short: "Compare the schemas of two files, or their rows",
@@ -29,10 +29,10 @@ rugo diff --rows --key id yesterday.parquet today.parquet`,
 	var key []string
 	rows := command.Flags().Bool("rows", false, "compare values, row by row")
 	limit := command.Flags().IntP("limit", "n", 10, "show the first `N` differing rows")
-	flags := v.reading(command).withColumns().withWhere()
+	flags := a.reading(command).withColumns().withWhere()
 	flags.columnList(&key, "key", "", "with --rows, pair rows by these `COLUMNS` and not by position")
-	return v.verb(command, 2, 2, func(_ *cobra.Command, args []string) error {
-		v.failure = exitTrouble
+	return a.verb(command, 2, 2, func(_ *cobra.Command, args []string) error {
+		a.failure = exitTrouble
 		key, err := splitNames("key", key)
 		if err != nil {
 			return err
@@ -48,9 +48,9 @@ rugo diff --rows --key id yesterday.parquet today.parquet`,
 			defer left.Close()
 			defer right.Close()
 			if *rows {
-				return v.diffRows(ctx, left, right, key, *limit)
+				return a.diffRows(ctx, left, right, key, *limit)
 			}
-			return v.diffSchemas(ctx, left, right)
+			return a.diffSchemas(ctx, left, right)
 		})
 	})
 }

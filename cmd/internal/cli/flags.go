@@ -26,7 +26,7 @@ const (
 
 // tableFlags gathers what a verb's flags say of reading and writing a table.
 type tableFlags struct {
-	verbs
+	*app
 	command *cobra.Command
 
 	given                 rugo.Options
@@ -37,8 +37,8 @@ type tableFlags struct {
 }
 
 // reading gives a command the flags that say how to understand its input.
-func (v verbs) reading(command *cobra.Command) *tableFlags {
-	f := &tableFlags{verbs: v, command: command, given: rugo.Options{Format: core.Options{}}}
+func (a *app) reading(command *cobra.Command) *tableFlags {
+	f := &tableFlags{app: a, command: command, given: rugo.Options{Format: core.Options{}}}
 	flags := command.Flags()
 	flags.StringVar(&f.given.From, "from", "", "read the input as `FORMAT`, whatever it looks like")
 	flags.StringArrayVar(&f.types, "type", nil, "state the type of a text column, as `COLUMN=TYPE` (repeatable)")
@@ -132,7 +132,7 @@ func (f *tableFlags) run(do func(ctx context.Context, options rugo.Options) erro
 	if f.rejects == nil {
 		return do(ctx, options)
 	}
-	defer f.rejects.discard()
+	defer f.rejects.draft.Abort()
 	// A status is a result, such as a difference, and not a failure.
 	if err = do(ctx, options); err == nil || is[exitStatus](err) {
 		err = cmp.Or(f.rejects.commit(ctx, f.messages.note), err)

@@ -8,28 +8,28 @@ import (
 	"github.com/rugo/rugo/core"
 )
 
-func (v verbs) formatList() *cobra.Command {
-	return v.verb(&cobra.Command{
+func (a *app) formatList() *cobra.Command {
+	return a.verb(&cobra.Command{
 		Use:     "formats [NAME]",
 		Short:   "List the formats, plugins included, with their abilities and options",
 		Example: "rugo formats\nrugo formats parquet",
 	}, 0, 1, func(command *cobra.Command, args []string) error {
 		var formats []core.Descriptor
 		if len(args) == 1 {
-			format, err := v.formats.Named(command.Context(), args[0])
+			format, err := a.formats.Named(command.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			formats = append(formats, format.Describe())
 		} else {
-			for _, format := range v.formats.All(command.Context()) {
+			for _, format := range a.formats.All(command.Context()) {
 				formats = append(formats, format.Describe())
 			}
 		}
-		if v.json {
-			return v.printJSON(map[string]any{"formats": formats})
+		if a.json {
+			return a.printJSON(map[string]any{"formats": formats})
 		}
-		return v.printFormats(formats)
+		return a.printFormats(formats)
 	})
 }
 

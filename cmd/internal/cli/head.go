@@ -9,8 +9,8 @@ import (
 	"github.com/rugo/rugo/core"
 )
 
-func (v verbs) head() *cobra.Command {
-	return v.someRows(&cobra.Command{
+func (a *app) head() *cobra.Command {
+	return a.someRows(&cobra.Command{
 		Use:     "head FILE",
 		Aliases: []string{"preview"},
 		Short:   "Show the first rows",
@@ -18,32 +18,32 @@ func (v verbs) head() *cobra.Command {
 	}, (*rugo.Table).Head, true)
 }
 
-func (v verbs) tail() *cobra.Command {
-	return v.someRows(&cobra.Command{
+func (a *app) tail() *cobra.Command {
+	return a.someRows(&cobra.Command{
 		Use:     "tail FILE",
 		Short:   "Show the last rows",
 		Example: "rugo tail -n 3 trips.parquet",
 	}, (*rugo.Table).Tail, false)
 }
 
-func (v verbs) someRows(command *cobra.Command, read func(*rugo.Table, context.Context, int64) (core.Reader, error), areFirst bool) *cobra.Command {
+func (a *app) someRows(command *cobra.Command, read func(*rugo.Table, context.Context, int64) (core.Reader, error), areFirst bool) *cobra.Command {
 	limit := command.Flags().Int64P("limit", "n", 10, "show `N` rows")
 	prepare := func(options *rugo.Options) error {
 		if *limit < 0 {
 			return usagef("--limit cannot be negative")
 		}
-		options.Spelled = !v.json
+		options.Spelled = !a.json
 		if areFirst {
 			options.Limit = max(*limit, 1)
 		}
 		return nil
 	}
-	return v.reading(command).withColumns().withWhere().onTable(prepare, func(ctx context.Context, table *rugo.Table) error {
+	return a.reading(command).withColumns().withWhere().onTable(prepare, func(ctx context.Context, table *rugo.Table) error {
 		rows, err := read(table, ctx, *limit)
 		if err != nil {
 			return err
 		}
-		return v.printRows(ctx, rows, spellsJSON(table))
+		return a.printRows(ctx, rows, spellsJSON(table))
 	})
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/rugo/rugo"
 )
 
-func (v verbs) info() *cobra.Command {
-	return v.reading(&cobra.Command{
+func (a *app) info() *cobra.Command {
+	return a.reading(&cobra.Command{
 		Use:     "info FILE",
 		Short:   "Show the format, size and shape",
 		Example: "rugo info trips.parquet",
@@ -31,10 +31,10 @@ func (v verbs) info() *cobra.Command {
 		if info.SizeBytes, err = table.Size(ctx); err != nil {
 			return err
 		}
-		if v.json {
-			return v.printJSON(info)
+		if a.json {
+			return a.printJSON(info)
 		}
-		return v.printf("path        : %s\nformat      : %s\nsize_bytes  : %d\nnum_rows    : %d\nnum_columns : %d\n",
+		return a.printf("path        : %s\nformat      : %s\nsize_bytes  : %d\nnum_rows    : %d\nnum_columns : %d\n",
 			info.Path, info.Format, info.SizeBytes, info.NumRows, info.NumColumns)
 	})
 }

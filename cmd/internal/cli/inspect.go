@@ -39,8 +39,8 @@ type inspectedChunk struct {
 	UncompressedBytes figure   `json:"uncompressed_bytes"`
 }
 
-func (v verbs) inspect() *cobra.Command {
-	return v.reading(&cobra.Command{
+func (a *app) inspect() *cobra.Command {
+	return a.reading(&cobra.Command{
 		Use:     "inspect FILE",
 		Short:   "Show what the metadata says of each row group",
 		Long:    "Show what the metadata says of each row group. --json adds codecs, encodings and sizes.",
@@ -50,11 +50,11 @@ func (v verbs) inspect() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if v.json {
-			return v.printJSON(found)
+		if a.json {
+			return a.printJSON(found)
 		}
 		for i, group := range found.RowGroups {
-			if err := v.printGroup(i, group); err != nil {
+			if err := a.printGroup(i, group); err != nil {
 				return err
 			}
 		}

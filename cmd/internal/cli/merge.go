@@ -7,9 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rugo/rugo"
+	"github.com/rugo/rugo/internal/text"
 )
 
-func (v verbs) merge() *cobra.Command {
+func (a *app) merge() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "merge SOURCE... DEST",
 		Short: "Join files end to end",
@@ -17,20 +18,20 @@ func (v verbs) merge() *cobra.Command {
 		Example: `rugo merge day1.parquet day2.parquet month.parquet
 rugo merge --union --filename-column file 'exports/*.csv' all.parquet`,
 	}
-	flags := v.reading(command).withFiles()
-	return v.verb(command, 2, math.MaxInt, func(_ *cobra.Command, args []string) error {
+	flags := a.reading(command).withFiles()
+	return a.verb(command, 2, math.MaxInt, func(_ *cobra.Command, args []string) error {
 		sources, dest := args[:len(args)-1], args[len(args)-1]
-		v.writesFile = !isStdout(dest)
+		a.writesFile = !isStdout(dest)
 		return flags.run(func(ctx context.Context, options rugo.Options) error {
 			done, err := rugo.Merge(ctx, sources, dest, options)
 			if err != nil {
 				return err
 			}
-			out := v.summaryStream(done)
-			if !v.json {
-				return v.summarised(v.fprintf(out, "merged %s (%d rows) -> %s\n", counted(len(done.Sources), "file"), done.NumRows, dest))
+			out := a.summaryStream(done)
+			if !a.json {
+				return a.summarised(a.fprintf(out, "merged %s (%d rows) -> %s\n", text.Plural(len(done.Sources), "file"), done.NumRows, dest))
 			}
-			return v.summarised(v.fprintJSON(out, struct {
+			return a.summarised(a.fprintJSON(out, struct {
 				Sources []string `json:"sources"`
 				Dest    string   `json:"dest"`
 				NumRows int64    `json:"num_rows"`

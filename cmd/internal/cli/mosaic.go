@@ -9,8 +9,8 @@ import (
 
 const mosaicProgram = "mosaic"
 
-func (v verbs) mosaic() *cobra.Command {
-	return mosaiccmd.New(v.mosaicOptions)
+func (a *app) mosaic() *cobra.Command {
+	return mosaiccmd.New(a.mosaicOptions)
 }
 
 // mosaicOptions gives the mosaic command the settings, which it has no flags for.

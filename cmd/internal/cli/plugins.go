@@ -15,24 +15,24 @@ type listedPlugin struct {
 	Error      string   `json:"error,omitempty"`
 }
 
-func (v verbs) plugins() *cobra.Command {
-	command := v.verb(&cobra.Command{
+func (a *app) plugins() *cobra.Command {
+	command := a.verb(&cobra.Command{
 		Use:     "plugins",
 		Short:   "List the plugins and, for a broken one, the reason",
 		Example: "rugo plugins\nrugo plugins check ./rugo-format-orc",
 	}, 0, 0, func(command *cobra.Command, _ []string) error {
-		listed, err := v.listPlugins(command.Context())
+		listed, err := a.listPlugins(command.Context())
 		switch {
 		case err != nil:
 			return err
-		case v.json:
-			return v.printJSON(map[string]any{"dir": v.config.PluginDir, "plugins": list(listed)})
+		case a.json:
+			return a.printJSON(map[string]any{"dir": a.config.PluginDir, "plugins": list(listed)})
 		case len(listed) == 0:
-			return v.printf("no plugins in %s\n", v.config.PluginDir)
+			return a.printf("no plugins in %s\n", a.config.PluginDir)
 		}
-		return v.printPlugins(listed)
+		return a.printPlugins(listed)
 	})
-	command.AddCommand(v.checkPlugin())
+	command.AddCommand(a.checkPlugin())
 	return command
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,19 +16,19 @@ type checkedCase struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (v verbs) checkPlugin() *cobra.Command {
-	return v.verb(&cobra.Command{
+func (a *app) checkPlugin() *cobra.Command {
+	return a.verb(&cobra.Command{
 		Use:   "check PATH [SAMPLE...]",
 		Short: "Run the conformance suite against a plugin executable",
 		Long: `Run the conformance suite against a plugin executable. One that cannot write
 needs SAMPLE files to read.`,
 		Example: "rugo plugins check ./rugo-format-orc",
 	}, 1, math.MaxInt, func(command *cobra.Command, args []string) error {
-		suite, err := v.suiteFor(command.Context(), args[0], args[1:])
+		suite, err := a.suiteFor(command.Context(), args[0], args[1:])
 		if err != nil {
 			return err
 		}
-		return v.runSuite(command.Context(), suite)
+		return a.runSuite(command.Context(), suite)
 	})
 }
 
@@ -46,7 +45,7 @@ func (a *app) suiteFor(ctx context.Context, path string, samples []string) (suit
 		return suite, err
 	}
 	if suite.Format, err = a.startPlugin(ctx, path); err == nil && !suite.Format.Describe().Writes && len(samples) == 0 {
-		err = usageError{errors.New("the plugin cannot write, so name a SAMPLE file for it to read")}
+		err = usagef("the plugin cannot write, so name a SAMPLE file for it to read")
 	}
 	return suite, err
 }

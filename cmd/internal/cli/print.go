@@ -91,12 +91,5 @@ func title(b bool) string {
 	return "False"
 }
 
-func counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // list is never null in JSON.
 func list[T any](items []T) []T { return append([]T{}, items...) }

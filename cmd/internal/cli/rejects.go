@@ -10,6 +10,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/store"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // rejects is the CSV file of rows that were set aside. Their text is kept byte
@@ -53,12 +54,10 @@ func (r *rejects) commit(ctx context.Context, note func(core.Note)) error {
 		return r.writer.Error()
 	}
 	if r.count > 0 {
-		note(core.Note{Message: fmt.Sprintf("%s set aside in %s", counted(r.count, "bad row"), r.draft.Path)})
+		note(core.Note{Message: fmt.Sprintf("%s set aside in %s", text.Plural(r.count, "bad row"), r.draft.Path)})
 	}
 	if err := r.draft.Finish(ctx); err != nil {
 		return err
 	}
 	return r.draft.Commit(ctx)
 }
-
-func (r *rejects) discard() { r.draft.Abort() }

@@ -19,21 +19,15 @@ func versionLine() string {
 	return fmt.Sprintf("%s (%s, %s/%s)", version.Build(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-// verbs builds the commands, with the flags and views of some formats.
-type verbs struct {
-	*app
-	known []core.Descriptor
-}
-
 func (a *app) newRoot(formats []core.Format) *cobra.Command {
-	v := verbs{app: a}
-	for _, format := range formats {
-		v.known = append(v.known, format.Describe())
+	a.known = make([]core.Descriptor, len(formats))
+	for i, format := range formats {
+		a.known[i] = format.Describe()
 	}
 	if a.program == mosaicProgram {
-		return v.mosaic()
+		return a.mosaic()
 	}
-	root := v.rugo()
+	root := a.rugo()
 	root.Version, root.SilenceErrors, root.SilenceUsage = versionLine(), true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.PersistentFlags().AddFlagSet(a.general)
@@ -47,7 +41,7 @@ func (a *app) newRoot(formats []core.Format) *cobra.Command {
 	return root
 }
 
-func (v verbs) rugo() *cobra.Command {
+func (a *app) rugo() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rugo VERB",
 		Short: "Convert and inspect tabular files",
@@ -59,10 +53,10 @@ rugo head -n 3 -c fare,tip --where 'fare > 100' trips.parquet
 rugo schema --explain trips.csv`,
 	}
 	requireVerb(root)
-	addGroup(root, "Looking at a file:", v.info(), v.schema(), v.columns(), v.count(), v.head(), v.tail(), v.cat(), v.describe(), v.inspect(), v.diff())
-	addGroup(root, "Making files:", v.convert(), v.merge(), v.split())
-	addGroup(root, "Setting up:", v.formatList(), v.plugins(), v.settings(), v.mosaic())
-	addGroup(root, "Views of a format's insides:", v.views(root)...)
+	addGroup(root, "Looking at a file:", a.info(), a.schema(), a.columns(), a.count(), a.head(), a.tail(), a.cat(), a.describe(), a.inspect(), a.diff())
+	addGroup(root, "Making files:", a.convert(), a.merge(), a.split())
+	addGroup(root, "Setting up:", a.formatList(), a.plugins(), a.settings(), a.mosaic())
+	addGroup(root, "Views of a format's insides:", a.views(root)...)
 	root.SetHelpCommandGroupID("Setting up:")
 	root.SetCompletionCommandGroupID("Setting up:")
 	return root

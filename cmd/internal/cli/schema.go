@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
 	"github.com/rugo/rugo"
@@ -18,7 +19,7 @@ import (
 	"github.com/rugo/rugo/sqlschema"
 )
 
-func (v verbs) schema() *cobra.Command {
+func (a *app) schema() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "schema FILE",
 		Short: "Show the columns and their types",
@@ -41,11 +42,15 @@ rugo schema --as sql --name trips trips.parquet`,
 		}
 		return core.Option{Name: "as", Choices: dialects}.Check(*as)
 	}
-	return v.reading(command).withColumns().onTable(check, func(ctx context.Context, table *rugo.Table) error {
-		if *as != "" {
-			return v.exportSchema(ctx, table, *as, cmp.Or(*name, tableName(table.Name())))
+	return a.reading(command).withColumns().onTable(check, func(ctx context.Context, table *rugo.Table) error {
+		schema, err := table.Schema(ctx)
+		if err != nil {
+			return err
 		}
-		return v.printSchema(ctx, table, *explain)
+		if *as != "" {
+			return a.exportSchema(ctx, table, schema, *as, cmp.Or(*name, tableName(table.Name())))
+		}
+		return a.printSchema(ctx, table, schema, *explain)
 	})
 }
 
@@ -54,11 +59,7 @@ func tableName(path string) string {
 	return cmp.Or(strings.Trim(strings.TrimSuffix(name, filepath.Ext(name)), "-.*"), "data")
 }
 
-func (a *app) printSchema(ctx context.Context, table *rugo.Table, explain bool) error {
-	schema, err := table.Schema(ctx)
-	if err != nil {
-		return err
-	}
+func (a *app) printSchema(ctx context.Context, table *rugo.Table, schema *arrow.Schema, explain bool) error {
 	document := rugo.DocumentOf(schema)
 	if explain {
 		explanation, err := table.Explain(ctx)
@@ -98,11 +99,7 @@ func (a *app) printExplanation(document rugo.SchemaDocument) error {
 	return out.Flush()
 }
 
-func (a *app) exportSchema(ctx context.Context, table *rugo.Table, as, name string) error {
-	schema, err := table.Schema(ctx)
-	if err != nil {
-		return err
-	}
+func (a *app) exportSchema(ctx context.Context, table *rugo.Table, schema *arrow.Schema, as, name string) error {
 	switch as {
 	case "orso":
 		relation, err := orso.RelationOf(ctx, table, name)

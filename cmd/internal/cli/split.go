@@ -10,7 +10,7 @@ import (
 	"github.com/rugo/rugo/core"
 )
 
-func (v verbs) split() *cobra.Command {
+func (a *app) split() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "split SOURCE",
 		Short: "Cut a file into parts, by rows, size or value",
@@ -27,10 +27,10 @@ rugo split trips.parquet --by vendor,payment --out-dir lake`,
 	size := command.Flags().String("size", "", "make parts of about `SIZE`, such as 128MB")
 	command.Flags().StringVar(&how.Dir, "out-dir", "", "write the parts in `DIR` (default: beside the source)")
 	command.Flags().BoolVar(&how.Append, "append", false, "add the parts to those that are there, under names that are free")
-	flags := v.reading(command).withFiles()
+	flags := a.reading(command).withFiles()
 	flags.columnList(&by, "by", "", "make a Hive folder for each value of these `COLUMNS`")
 	command.Flags().StringVar(&flags.given.To, "format", "", "the same as --to `FORMAT` (default: the source's)")
-	return v.verb(command, 1, 1, func(_ *cobra.Command, args []string) (err error) {
+	return a.verb(command, 1, 1, func(_ *cobra.Command, args []string) (err error) {
 		if how.By, err = splitNames("by", by); err != nil {
 			return err
 		}
@@ -39,13 +39,13 @@ rugo split trips.parquet --by vendor,payment --out-dir lake`,
 				return &core.OptionError{Name: "size", Err: err}
 			}
 		}
-		v.writesFile = true
+		a.writesFile = true
 		return flags.run(func(ctx context.Context, options rugo.Options) error {
 			parts, err := rugo.Split(ctx, args[0], how, options)
 			if err != nil {
 				return err
 			}
-			return v.summarised(v.printParts(args[0], parts))
+			return a.summarised(a.printParts(args[0], parts))
 		})
 	})
 }

@@ -18,10 +18,10 @@ import (
 )
 
 // views makes a verb of each view that any format has, unless the name is a verb already.
-func (v verbs) views(root *cobra.Command) (commands []*cobra.Command) {
+func (a *app) views(root *cobra.Command) (commands []*cobra.Command) {
 	var views []core.View
 	formats := map[string][]string{}
-	for _, format := range v.known {
+	for _, format := range a.known {
 		for _, view := range format.Views {
 			if formats[view.Name] = append(formats[view.Name], format.Name); len(formats[view.Name]) == 1 {
 				views = append(views, view)
@@ -30,14 +30,14 @@ func (v verbs) views(root *cobra.Command) (commands []*cobra.Command) {
 	}
 	for _, view := range views {
 		if !slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == view.Name || c.HasAlias(view.Name) }) {
-			commands = append(commands, v.view(view, formats[view.Name]))
+			commands = append(commands, a.view(view, formats[view.Name]))
 		}
 	}
 	return commands
 }
 
-func (v verbs) view(view core.View, formats []string) *cobra.Command {
-	return v.reading(&cobra.Command{
+func (a *app) view(view core.View, formats []string) *cobra.Command {
+	return a.reading(&cobra.Command{
 		Use:     view.Name + " FILE",
 		Short:   text.Printable(view.Summary) + " (" + strings.Join(formats, ", ") + ")",
 		Example: "rugo " + view.Name + " trips." + formats[0],
@@ -46,10 +46,10 @@ func (v verbs) view(view core.View, formats []string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if view.Name == "column-size" && !v.json && terminalWidth(v.Out) > 0 {
+		if view.Name == "column-size" && !a.json && terminalWidth(a.Out) > 0 {
 			rows = withBars(rows, "bytes")
 		}
-		return v.printRows(ctx, stream.Of(rows), false)
+		return a.printRows(ctx, stream.Of(rows), false)
 	})
 }
 
