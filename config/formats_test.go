@@ -93,7 +93,7 @@ func TestAnUnknownKeyIsNamed(t *testing.T) {
 func TestABadOptionInTheFileIsNamed(t *testing.T) {
 	home := newHome(t)
 	for option, want := range map[string]string{
-		"compresion: gzip":          `parquet.compresion: no such option; did you mean "parquet.compression"?`,
+		"kompression: gzip":         `parquet.kompression: no such option; did you mean "parquet.compression"?`,
 		"compression: zip":          `parquet.compression: "zip" is not one of zstd, snappy, gzip`,
 		"compression: [gzip, zstd]": "parquet.compression: takes one value, not a list",
 		"row-group-size: 1e6":       `parquet.row-group-size: "1e6" is not a whole number`,
@@ -106,7 +106,7 @@ func TestABadOptionInTheFileIsNamed(t *testing.T) {
 
 func TestABadVariableOfAFormatIsNamed(t *testing.T) {
 	for name, want := range map[string]string{
-		"RUGO_PARQUET_COMPRESION":     `no such option; did you mean "RUGO_PARQUET_COMPRESSION"?`,
+		"RUGO_PARQUET_KOMPRESSION":    `no such option; did you mean "RUGO_PARQUET_COMPRESSION"?`,
 		"RUGO_PARQUET_ROW_GROUP_SIZE": `parquet.row-group-size: "gzip" is not a whole number`,
 	} {
 		newHome(t)
