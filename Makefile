@@ -12,13 +12,15 @@ SPARK ?= .tools/spark
 
 PROGRAMS := ./cmd/... ./plugins/xlsx/rugo-format-xlsx ./plugins/avro/rugo-format-avro
 STAMP := -X github.com/rugo/rugo/internal/version.stamp=$(VERSION)
+# rugo makes no use of arrow-go's own JSON, whose library would add 3 MB.
+TAGS := arrow_json_stdlib
 WITH_PEERS := PATH="$(abspath $(PEERS))/bin:$$PATH"
 WITH_SPARK := JAVA_HOME=$(abspath $(SPARK))/lib/jvm PATH="$(abspath $(SPARK))/bin:$$PATH"
 
 .PHONY: build demo test test-race test-arm64 cross lint install dist interop interop-spark fixtures bench clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/ $(PROGRAMS)
+	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '$(STAMP)' -o bin/ $(PROGRAMS)
 
 demo: build
 	bin/rugo convert --overwrite testdata/trips.csv bin/trips.parquet
@@ -53,7 +55,7 @@ install: build
 	install -m 755 bin/rugo-format-* "$(PLUGIN_DIR)"
 
 dist: build
-	go run ./tools/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
+	GOFLAGS="$$GOFLAGS -tags=$(TAGS)" go run ./tools/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
 
 interop: build $(PEERS)/bin/python
 	for script in interop engines frames postgres; do $(WITH_PEERS) python interop/$$script.py bin/rugo || exit; done

@@ -130,7 +130,7 @@ func TestEveryVerbWorksInAnotherStore(t *testing.T) {
 	each.To = "mosaic"
 	check(rugo.ConvertEach(t.Context(), []string{"mem://b/in"}, "mem://c/each", rugo.Each{}, each))
 	for _, path := range []string{"mem://b/in", "mem://b/merged.parquet", "mem://c/each"} {
-		if err := formattest.Compare(load(t, path, options), want); err != nil {
+		if err := formattest.Compare(load(t, path, rugo.Options{Stores: options.Stores}), want); err != nil {
 			t.Errorf("%s: %v", path, err)
 		}
 	}

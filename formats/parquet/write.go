@@ -103,16 +103,16 @@ func (w *writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 // nextPart takes rows of a batch, but not so many that pages would be large.
 func nextPart(batch arrow.RecordBatch, from, mostRows int) (part, int64) {
 	rows := min(int(batch.NumRows())-from, mostRows, mostPartRows)
-	usual := int64(core.BatchBytes(int(batch.NumCols())))
+	batchBytes := int64(core.BatchBytes(int(batch.NumCols())))
 	for {
 		var bytes int64
 		for _, values := range batch.Columns() {
 			bytes += column.Size(values.Data(), from, from+rows)
 		}
-		if rows == 1 || bytes <= 2*usual {
+		if rows == 1 || bytes <= 2*batchBytes {
 			return part{batch, from, from + rows}, bytes
 		}
-		rows = max(1, int(int64(rows)*usual/bytes))
+		rows = max(1, int(int64(rows)*batchBytes/bytes))
 	}
 }
 

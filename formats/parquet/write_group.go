@@ -6,12 +6,12 @@ import (
 	"github.com/rugo/rugo/core/column"
 )
 
-// Unless its size is stated, a row group ends at mostGroupRows, at usualGroupBytes
+// Unless its size is stated, a row group ends at mostGroupRows, at aimedGroupBytes
 // once it has fewestGroupRows, or else at mostGroupBytes. Bytes are compressed.
 const (
 	mostGroupRows   = 1 << 19
 	fewestGroupRows = 100_000
-	usualGroupBytes = 16 << 20
+	aimedGroupBytes = 16 << 20
 	mostGroupBytes  = 32 << 20
 	// mostHeldBytes bounds the open pages and dictionaries of thousands of columns.
 	mostHeldBytes = 128 << 20
@@ -94,7 +94,7 @@ func (g *groupSizer) isFull() bool {
 	if g.statedRows > 0 || g.room() == 0 {
 		return g.room() == 0
 	}
-	return g.stored >= mostGroupBytes || g.held >= mostHeldBytes || g.rows >= fewestGroupRows && g.stored >= usualGroupBytes
+	return g.stored >= mostGroupBytes || g.held >= mostHeldBytes || g.rows >= fewestGroupRows && g.stored >= aimedGroupBytes
 }
 
 // end starts the next group, and returns the rows of this one.

@@ -30,8 +30,8 @@ func (f *folder) refuseManifests(ctx context.Context) error {
 		return nil
 	}
 	largest := slices.MaxFunc(others, func(a, b *part) int { return cmp.Compare(a.Size, b.Size) })
-	usual, err := f.headOf(ctx, largest)
-	if err != nil || usual.NumFields() == 0 {
+	columns, err := f.headOf(ctx, largest)
+	if err != nil || columns.NumFields() == 0 {
 		return err
 	}
 	for _, suspect := range suspects {
@@ -39,7 +39,7 @@ func (f *folder) refuseManifests(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err != nil || !shareAColumn(own, usual) {
+		if err != nil || !shareAColumn(own, columns) {
 			return &core.DataError{Path: suspect.Path, Err: fmt.Errorf("looks like a manifest, and is no part of the table; %s", wayRound(others, suspects))}
 		}
 	}

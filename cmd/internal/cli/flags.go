@@ -133,8 +133,9 @@ func (f *tableFlags) run(do func(ctx context.Context, options rugo.Options) erro
 		return do(ctx, options)
 	}
 	defer f.rejects.draft.Abort()
+	err = do(ctx, options)
 	// A status is a result, such as a difference, and not a failure.
-	if err = do(ctx, options); err == nil || is[exitStatus](err) {
+	if f.isSuccess(err) || is[exitStatus](err) {
 		err = cmp.Or(f.rejects.commit(ctx, f.messages.note), err)
 	}
 	return err

@@ -94,7 +94,7 @@ func (a *app) report(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	if err == nil || isClosedPipe(err) && !a.writesFile {
+	if a.isSuccess(err) {
 		return 0
 	}
 	a.printError(err)
@@ -106,6 +106,8 @@ func (a *app) report(err error) int {
 	}
 	return a.failure
 }
+
+func (a *app) isSuccess(err error) bool { return err == nil || isClosedPipe(err) && !a.writesFile }
 
 func is[T error](err error) bool {
 	_, ok := errors.AsType[T](err)

@@ -45,15 +45,15 @@ type Hybrid struct {
 
 // Of returns the calendars of a file's INT96 timestamps and of its other dates. Each is
 // nil if it is the Gregorian one.
-func Of(spark metadata.Spark, options core.Options) (usual, int96 *Hybrid) {
+func Of(spark metadata.Spark, options core.Options) (others, int96 *Hybrid) {
 	hybrid := &Hybrid{Zone: cmp.Or(spark.Zone, options.String(ZoneOption().Name))}
 	if spark.HybridCalendar {
-		usual = hybrid
+		others = hybrid
 	}
 	if spark.HybridInt96 {
 		int96 = hybrid
 	}
-	return usual, int96
+	return others, int96
 }
 
 // Rebase changes, in place, the dates and instants at any depth of a new array.

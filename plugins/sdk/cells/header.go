@@ -10,8 +10,19 @@ import (
 // HeadRows is how many rows [Table.FindHeader] can use.
 const HeadRows = infer.HeadRows
 
-// Row is a row that is not blank: its Line, and its Cells as [][]byte.
-type Row = infer.Row
+// Row is a row that is not blank.
+type Row struct {
+	Line  int64
+	Cells [][]byte
+}
+
+func inferred(rows []Row) []infer.Row {
+	converted := make([]infer.Row, len(rows))
+	for i, row := range rows {
+		converted[i] = infer.Row(row)
+	}
+	return converted
+}
 
 // Header says where a table starts, and what its columns are called.
 type Header struct {
@@ -44,20 +55,22 @@ func (h Header) inferred() infer.Header {
 
 // FindHeader looks at the first rows. It refuses a block of settings that a table follows.
 func (t *Table) FindHeader(first []Row) (Header, error) {
-	found := infer.FindHeader(first, t.mode, t.keepsTitles, &t.rules)
+	rows := inferred(first)
+	found := infer.FindHeader(rows, t.mode, t.keepsTitles, &t.rules)
 	header := Header{Names: found.Names, Unnamed: found.Unnamed, Titles: found.Titles, Data: found.Data, Notes: found.Notes, found: found}
 	if t.keepsTitles || t.mode == infer.NoHeader {
 		return header, nil
 	}
-	return header, t.rules.RefuseSettings(found, first)
+	return header, t.rules.RefuseSettings(found, rows)
 }
 
 // FooterNotes tells of last rows that are unlike the first rows of values. leftOut says how
 // many rows below a line are left out already.
 func (t *Table) FooterNotes(header Header, first, last []Row, leftOut func(below int64) int) []core.Note {
-	at := t.rules.FindFooter(header.Names, first, last)
+	tail := inferred(last)
+	at := t.rules.FindFooter(header.Names, inferred(first), tail)
 	if at < 0 {
 		return nil
 	}
-	return []core.Note{infer.FooterNote(last[at:], leftOut(last[max(0, at-1)].Line))}
+	return []core.Note{infer.FooterNote(tail[at:], leftOut(tail[max(0, at-1)].Line))}
 }

@@ -1,5 +1,5 @@
 // Command cells generates the kernels that convert numbers and dates of text,
-// four cells at a time. Their twins are the loops of internal/text/infer's usual type.
+// four cells at a time. Their twins are the loops of internal/text/infer's fastPath.
 //
 // A kernel returns how many cells it took, and stops before a group of four that
 // has any which it cannot vouch for. With no place for results, it only checks.
