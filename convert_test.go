@@ -214,3 +214,14 @@ func TestMergeCopiesLargeRowGroupsAndJoinsTinyOnes(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnEncodingWithinAnEncodingIsRestored(t *testing.T) {
+	words := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+	want := formattest.NewGenerator(3).Table(formattest.SchemaOf(arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, words)), 40)
+	for _, format := range []string{"parquet", "mosaic"} {
+		path := save(t, filepath.Join(t.TempDir(), "out."+format), want, rugo.Options{Verify: true})
+		if err := formattest.Compare(load(t, path, rugo.Options{}), want); err != nil {
+			t.Errorf("%s: %v", format, err)
+		}
+	}
+}

@@ -19,7 +19,8 @@ type Options struct {
 	// Where keeps the rows that satisfy every predicate.
 	Where []core.Predicate
 	// Limit, if above zero, keeps so many of the first rows that Where leaves. The types
-	// of text may then be taken from those alone, and a stream is not read to its end.
+	// of text may then be taken from those alone, and so differ from the [Table.Schema] of
+	// all rows. A stream is not read to its end.
 	Limit int64
 	// Stated gives types to the columns of text files, in place of inference.
 	Stated core.StatedTypes

@@ -219,6 +219,11 @@ func TestAStalledStoreHoldsUpNoCancelledCall(t *testing.T) {
 		return ctx.Err()
 	}
 	if _, err := table.Arrow(ctx); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+		t.Errorf("reading: %v", err)
+	}
+	ctx, cancel = context.WithCancel(t.Context())
+	defer cancel()
+	if _, err := rugo.Open(ctx, table.Name(), options); !errors.Is(err, context.Canceled) {
+		t.Errorf("opening: %v", err)
 	}
 }

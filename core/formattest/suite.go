@@ -28,6 +28,8 @@ type Suite struct {
 	// MayRefuseValues lets the writer refuse an edge value, such as NaN or a date
 	// in the year 1, by naming its column. Changing one is never allowed.
 	MayRefuseValues bool
+	// OwnEvidenceOnly is for a plugin, which rugo gives no evidence but what it has made.
+	OwnEvidenceOnly bool
 }
 
 // Case is one check. Run returns nil if the format passes it.
@@ -65,7 +67,7 @@ func (s Suite) Cases() []Case {
 	add(writes, "cancelling a write", (*trial).checkCancelledWrite)
 	add(reads, "projection", onSamples((*trial).checkProjection))
 	add(reads, "limit", onSamples((*trial).checkLimit))
-	add(reads && descriptor.Infers, "foreign evidence", onSamples((*trial).checkForeignEvidence))
+	add(reads && descriptor.Infers && !s.OwnEvidenceOnly, "foreign evidence", onSamples((*trial).checkForeignEvidence))
 	add(reads, "inspector", onSamples((*trial).checkInspector))
 	add(reads, "row groups", onSamples((*trial).checkRowGroups))
 	add(reads, "views", onSamples((*trial).checkViews))

@@ -157,13 +157,21 @@ func resolveThrough(values arrow.Array, outer func(int) int) (arrow.Array, func(
 	}
 }
 
-// ResolvedType is the type of the array that [Resolve] returns.
-func ResolvedType(t arrow.DataType) arrow.DataType {
+// EntryType looks through one encoding: it is the type of what [Entries] returns, or else t.
+func EntryType(t arrow.DataType) arrow.DataType {
 	switch encoded := t.(type) {
 	case *arrow.DictionaryType:
-		return ResolvedType(encoded.ValueType)
+		return encoded.ValueType
 	case *arrow.RunEndEncodedType:
-		return ResolvedType(encoded.Encoded())
+		return encoded.Encoded()
+	}
+	return t
+}
+
+// ResolvedType is the type of the array that [Resolve] returns.
+func ResolvedType(t arrow.DataType) arrow.DataType {
+	for t.ID() == arrow.DICTIONARY || t.ID() == arrow.RUN_END_ENCODED {
+		t = EntryType(t)
 	}
 	return t
 }

@@ -58,7 +58,7 @@ func Open(ctx context.Context, name string, entries []table.Entry, config table.
 	p.stages = stages
 	config.Where = p.conditions()
 	if at := slices.IndexFunc(stages, isLimit); at >= 0 && keep(stages[:at], RowByRow) {
-		config.Suffices = func(ctx context.Context, start *table.Table, spare int64) bool {
+		config.Suffices = func(ctx context.Context, start *table.Table, spare int64) (bool, error) {
 			wanted := int64(stages[at].(Limit)) + spare
 			return Plan{stages: stages[:at]}.On(start).hasRows(ctx, wanted)
 		}

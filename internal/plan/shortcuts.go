@@ -36,9 +36,9 @@ func (p Plan) Hold(ctx context.Context, n int64) (held *stream.Held, err error) 
 	return held, err
 }
 
-func (p Plan) hasRows(ctx context.Context, n int64) bool {
+func (p Plan) hasRows(ctx context.Context, n int64) (bool, error) {
 	rows, err := p.Then(Limit(n)).Count(ctx)
-	return err == nil && rows == n
+	return err == nil && rows == n, err
 }
 
 // Head reads the first n rows. It alone takes the types of text from the rows that it has read.
@@ -63,10 +63,13 @@ func (p Plan) withinFirstRows(ctx context.Context, n int64) Plan {
 	if !keep(p.stages[:slices.IndexFunc(p.stages, isLimit)], RowByRow) {
 		return p
 	}
-	for _, rows := range []Limit{1 << 10, 1 << 16} {
+	// Past about half of a table of ordinary rows, reading all of it costs less than trying again.
+	const bytesPerRow = 64
+	size, _ := p.Table.Size(ctx) // Reading will meet any error.
+	for rows := Limit(1 << 10); rows <= Limit(size/bytesPerRow); rows *= 8 {
 		start := p
 		start.stages = slices.Concat([]Stage{rows}, p.stages)
-		if start.hasRows(ctx, max(n, 1)) {
+		if enough, _ := start.hasRows(ctx, max(n, 1)); enough {
 			return start
 		}
 	}

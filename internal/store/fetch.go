@@ -49,8 +49,8 @@ func newFetcher(object core.Object, budget int64) *fetcher {
 	return &fetcher{object: object, budget: budget}
 }
 
-func (f *fetcher) want(ranges iter.Seq[core.Range]) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+func (f *fetcher) want(ctx context.Context, ranges iter.Seq[core.Range]) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	blocks := f.join(ctx, ranges)
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

@@ -39,7 +39,7 @@ func TestAnyReadGivesTheObjectsBytesWithinTheBudget(t *testing.T) {
 	for range 50 {
 		f := newFetcher(object, budget)
 		ranges := []core.Range{someRange(), someRange(), {Size: random.Int64N(2 * size)}}
-		stop := f.want(slices.Values(ranges))
+		stop := f.want(t.Context(), slices.Values(ranges))
 		for _, r := range append(ranges, someRange(), someRange()) {
 			got := make([]byte, r.Size)
 			n, err := f.read(t.Context(), got, r.Offset)
@@ -66,7 +66,7 @@ func TestNeighbouringRangesTakeOneRequest(t *testing.T) {
 	for at := int64(0); at < 1<<20; at += 1 << 10 {
 		ranges = append(ranges, core.Range{Offset: at, Size: 100})
 	}
-	defer f.want(slices.Values(ranges))()
+	defer f.want(t.Context(), slices.Values(ranges))()
 	for _, r := range ranges {
 		if _, err := f.read(t.Context(), make([]byte, r.Size), r.Offset); err != nil {
 			t.Fatal(err)

@@ -21,7 +21,9 @@ type Source struct {
 	spool   *spool.Spool
 	fetcher *fetcher
 
-	// ReadAt takes no context, so reads run under this one, which Interrupt ends.
+	// ReadAt takes no context, so reads run under one that has the opener's values, and
+	// that Interrupt ends.
+	values     context.Context
 	mutex      sync.Mutex
 	reading    context.Context
 	cancel     context.CancelFunc
@@ -43,12 +45,12 @@ func (all Stores) Open(ctx context.Context, env core.Env, path string) (*Source,
 
 // NewSource takes over the object.
 func NewSource(ctx context.Context, env core.Env, name string, object core.Object) *Source {
-	s := &Source{name: name, env: env, object: object}
-	s.reading, s.cancel = context.WithCancel(context.Background())
+	s := &Source{name: name, env: env, object: object, values: context.WithoutCancel(ctx)}
+	s.reading, s.cancel = context.WithCancel(s.values)
 	_, isOnDisk := object.(*diskFile)
 	switch {
 	case object.Size() == core.Unknown:
-		s.spool = spool.New(ctx, name, &inOrder{ctx: ctx, object: object}, env.TempDir)
+		s.spool = spool.New(ctx, name, &inOrder{ctx: ctx, read: object.ReadRange}, env.TempDir)
 	case !isOnDisk:
 		s.fetcher = newFetcher(object, env.Pool.Memory()/4)
 	}
@@ -58,12 +60,12 @@ func NewSource(ctx context.Context, env core.Env, name string, object core.Objec
 // inOrder reads a stream.
 type inOrder struct {
 	ctx    context.Context
-	object core.Object
+	read   func(context.Context, []byte, int64) (int, error)
 	offset int64
 }
 
 func (r *inOrder) Read(dst []byte) (int, error) {
-	n, err := r.object.ReadRange(r.ctx, dst, r.offset)
+	n, err := r.read(r.ctx, dst, r.offset)
 	r.offset += int64(n)
 	return n, err
 }
@@ -110,7 +112,7 @@ func (s *Source) Want(ranges iter.Seq[core.Range]) (stop func()) {
 	if s.fetcher == nil {
 		return func() {}
 	}
-	return s.fetcher.want(ranges)
+	return s.fetcher.want(s.values, ranges)
 }
 
 // Arrived waits until a stream has given so many bytes or ctx is done, and returns
@@ -124,6 +126,16 @@ func (s *Source) Arrived(ctx context.Context, wanted int64) (int64, error) {
 		err = nil
 	}
 	return min(wanted, s.spool.Copied()), err
+}
+
+// Reader reads from the start, and gives a stream's bytes as soon as they have come.
+func (s *Source) Reader() io.Reader { return &inOrder{ctx: s.values, read: s.readArrived} }
+
+func (s *Source) readArrived(_ context.Context, dst []byte, offset int64) (int, error) {
+	if s.spool != nil && len(dst) > 0 {
+		dst = dst[:min(int64(len(dst)), max(1, s.spool.Copied()-offset))]
+	}
+	return s.ReadAt(dst, offset)
 }
 
 func (s *Source) context() context.Context {
@@ -142,7 +154,7 @@ func (s *Source) Interrupt() (resume func()) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if s.interrupts--; s.interrupts == 0 {
-			s.reading, s.cancel = context.WithCancel(context.Background())
+			s.reading, s.cancel = context.WithCancel(s.values)
 		}
 	}
 }

@@ -29,6 +29,8 @@ type folder struct {
 	schema *arrow.Schema
 	// limit, if above zero, is how many rows of each part have a say in its types.
 	limit int64
+	// hasAgreed says that the parts' headers are settled.
+	hasAgreed bool
 }
 
 type part struct {
@@ -135,9 +137,10 @@ func (f *folder) visitAgreed(ctx context.Context, do func(*part, *File) error) e
 			return do(parts[i], member)
 		})
 	}
-	if err := visit(f.parts); err != nil {
+	if err := visit(f.parts); err != nil || f.hasAgreed {
 		return err
 	}
+	f.hasAgreed = true
 	return visit(f.agreeOnHeaders())
 }
 

@@ -42,26 +42,28 @@ func (f *folder) Scan(ctx context.Context, scan core.Scan) (_ core.Reader, err e
 // no more of each. A union has every file, for any may add a column.
 func (f *folder) head(ctx context.Context, scan core.Scan) (*folder, error) {
 	head := *f
-	head.parts, head.skipped = nil, nil
+	head.skipped = nil
 	head.constants = slices.Clone(f.constants)
 	head.limit = scan.Limit
-	left := scan.Limit
-	for _, p := range f.parts {
-		if left <= 0 && !f.config.Union {
-			break
+	// More files than are needed have a say in which first rows are headers.
+	for voters, isEnough := 32, false; !isEnough; voters *= 8 {
+		if f.config.Union {
+			voters = len(f.parts)
 		}
-		head.parts = append(head.parts, new(*p))
-		err := f.visit(ctx, p, func(member *File) error {
-			r, err := member.Scan(ctx, core.Scan{Limit: max(left, 1)})
-			if err != nil {
-				return err
-			}
-			rows, err := stream.Count(ctx, stream.Limit(r, left))
-			left -= rows
-			return errors.Join(err, r.Close())
-		})
+		head.parts, head.hasAgreed = nil, false
+		for _, p := range f.parts[:min(voters, len(f.parts))] {
+			head.parts = append(head.parts, new(*p))
+		}
+		if err := head.visitAgreed(ctx, func(*part, *File) error { return nil }); err != nil {
+			return nil, err
+		}
+		needed, err := head.holding(ctx, scan.Limit)
 		if err != nil {
 			return nil, err
+		}
+		isEnough = needed < len(head.parts) || voters >= len(f.parts)
+		if !f.config.Union {
+			head.parts = head.parts[:needed]
 		}
 	}
 	if err := head.survey(ctx); err != nil {
@@ -71,6 +73,22 @@ func (f *folder) head(ctx context.Context, scan core.Scan) (*folder, error) {
 		return f, nil //nolint:nilerr // the column may yet turn up
 	}
 	return &head, nil
+}
+
+// holding counts the parts that hold the first rows.
+func (f *folder) holding(ctx context.Context, rows int64) (parts int, err error) {
+	for ; parts < len(f.parts) && rows > 0 && err == nil; parts++ {
+		err = f.visit(ctx, f.parts[parts], func(member *File) error {
+			r, err := member.Scan(ctx, core.Scan{Limit: rows})
+			if err != nil {
+				return err
+			}
+			count, err := stream.Count(ctx, stream.Limit(r, rows))
+			rows -= count
+			return errors.Join(err, r.Close())
+		})
+	}
+	return parts, err
 }
 
 type partScan struct {

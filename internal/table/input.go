@@ -1,8 +1,10 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -92,7 +94,11 @@ func (o Opener) bytesOf(ctx context.Context, entry Entry) (*store.Source, error)
 
 func (o Opener) recognise(ctx context.Context, in *Input) (*Input, error) {
 	in.Source = o.Progress.watch(in.Source)
-	in.Stored = in.Source
+	in.Stored = cmp.Or(in.Stored, in.Source)
+	if len(in.layers) > 0 {
+		stored := in.layers[0]
+		defer context.AfterFunc(ctx, func() { stored.Interrupt() })()
+	}
 	in.Format = o.Format
 	sniff, err := o.unwrap(ctx, in)
 	if err == nil && in.Format == nil {
@@ -100,7 +106,7 @@ func (o Opener) recognise(ctx context.Context, in *Input) (*Input, error) {
 		in.Format, err = o.Formats.Detect(ctx, sniff, filepath.Ext(name))
 	}
 	if err != nil {
-		return nil, errors.Join(core.InFile(in.Source.Name(), err), in.Close())
+		return nil, errors.Join(cmp.Or(ctx.Err(), core.InFile(in.Source.Name(), err)), in.Close())
 	}
 	return in, nil
 }
@@ -117,7 +123,7 @@ func (o Opener) unwrap(ctx context.Context, in *Input) (core.Sniff, error) {
 		return sniff, err
 	}
 	if wrapper == nil || wrapper.Ambiguous {
-		if err := sniff.ReadTail(in.Source); err != nil || wrapper == nil || o.Formats.ByMagic(sniff) != nil {
+		if err := o.readTail(ctx, &sniff, in.Source); err != nil || wrapper == nil || o.Formats.ByMagic(sniff) != nil {
 			return sniff, err
 		}
 		// A Mosaic file that has lost its footer is not compressed text.
@@ -125,13 +131,28 @@ func (o Opener) unwrap(ctx context.Context, in *Input) (core.Sniff, error) {
 			return sniff, nil
 		}
 	}
-	plain := store.NewSource(ctx, o.Env, name, store.Reader(wrapper.NewReader(source.Stream(in.Source))))
-	in.Source = plain
-	in.layers = append(in.layers, plain)
-	if sniff, err = core.SniffHead(plain); err != nil {
+	o.decompress(ctx, in, wrapper.NewReader(source.Stream(in.Source)))
+	if sniff, err = core.SniffHead(in.Source); err != nil {
 		return sniff, err
 	}
-	return sniff, sniff.ReadTail(plain)
+	return sniff, o.readTail(ctx, &sniff, in.Source)
+}
+
+func (o Opener) decompress(ctx context.Context, in *Input, plain io.Reader) *store.Source {
+	layer := store.NewSource(ctx, o.Env, in.Source.Name(), store.Reader(plain))
+	in.Source = layer
+	in.layers = append(in.layers, layer)
+	return layer
+}
+
+// readTail does not wait for the end of a stream that opens as the format which its head shows.
+func (o Opener) readTail(ctx context.Context, sniff *core.Sniff, src core.Source) error {
+	if format := o.Formats.ByMagic(*sniff); format != nil && src.KnownSize() == core.Unknown {
+		if file, err := (&Input{Source: src, Format: format}).Open(ctx, core.OpenConfig{}); err == nil {
+			return file.Close()
+		}
+	}
+	return sniff.ReadTail(src)
 }
 
 // ownExtension is "" for the name of a compressed file.

@@ -121,10 +121,14 @@ func (t *Table) openOnce(ctx context.Context, entry Entry) (*Input, error) {
 		return nil, err
 	}
 	in := newInput(stored)
-	if t.Config.Suffices != nil && len(t.Entries) == 1 {
-		in.Source = t.sufficientStart(ctx, stored)
-	} else if t.Config.Awaited && t.Config.Stated.Schema == nil {
-		go t.explainWait(ctx, stored)
+	isLimited := t.Config.Suffices != nil && len(t.Entries) == 1
+	isAwaited := t.Config.Awaited && t.Config.Stated.Schema == nil
+	switch {
+	case stored.KnownSize() != core.Unknown:
+	case isLimited:
+		in.Source = t.sufficientStart(ctx, t.Config.asItComes(ctx, in, stored))
+	case isAwaited:
+		go t.explainWait(ctx, t.Config.asItComes(ctx, in, stored))
 	}
 	return t.Config.recognise(ctx, in)
 }

@@ -30,7 +30,7 @@ type Config struct {
 	Where []core.Predicate
 	// Suffices, if set, reports whether a table has all the rows that will be wanted, and
 	// so many to spare. A stream is then opened as soon as enough of it has come.
-	Suffices func(ctx context.Context, start *Table, spare int64) bool
+	Suffices func(ctx context.Context, start *Table, spare int64) (bool, error)
 	// Awaited says that someone waits for the first rows, and should hear why they are slow to come.
 	Awaited bool
 }

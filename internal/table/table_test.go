@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -167,9 +168,39 @@ func TestALimitDoesNotWaitForTheEndOfAStream(t *testing.T) {
 	var arrows strings.Builder
 	must(rugo.Convert(t.Context(), "-", "-", rugo.Options{Stdin: strings.NewReader(rows), Stdout: &arrows, To: "arrows"}))
 	const endMark = 8
-	for _, content := range []string{rows, `[{"n":1,"m":"a"},{"n":2,"m":"b"},{"n":3},{"n`, arrows.String()[:arrows.Len()-endMark]} {
+	var zipped strings.Builder
+	zipper := gzip.NewWriter(&zipped)
+	must(must(io.WriteString(zipper, rows)), zipper.Flush())
+	for _, content := range []string{rows, zipped.String(), `[{"n":1,"m":"a"},{"n":2,"m":"b"},{"n":3},{"n`, arrows.String()[:arrows.Len()-endMark]} {
 		if got, err := asJSON(t, "-", rugo.Options{Stdin: stalled(t, content), Limit: 2}); got != `{"n":1,"m":"a"}{"n":2,"m":"b"}` {
 			t.Errorf("%.20q: got %s, %v", content, got, err)
+		}
+	}
+}
+
+func TestALimitOnAnEndlessStreamEndsAtAnError(t *testing.T) {
+	rows := "a,b\n" + strings.Repeat("5,6\n", 2<<20)
+	for want, options := range map[string]rugo.Options{
+		"does not fit date": {Stated: core.StatedTypes{Columns: map[string]arrow.DataType{"a": arrow.FixedWidthTypes.Date32}}},
+		`no column "zz"`:    {Where: must(rugo.ParseWhere("zz = 1"))},
+		"--quote":           {Format: core.Options{"quote": {"long"}}},
+	} {
+		options.Stdin, options.Limit = stalled(t, rows), 2
+		if _, err := asJSON(t, "-", options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestTheHeadOfAFolderAgreesWithTheWholeOnHeaders(t *testing.T) {
+	inFolderOf(t, map[string]string{
+		"named/a.csv": "id,10,20\n7,1,2\n", "named/b.csv": "id,10,20\nb,30,4\nc,5,60\n", "named/c.csv": "id,10,20\n8,1,2\n9,1,2\n",
+		"bare/a.csv": "1,2\n3,4\n5,6\n", "bare/b.csv": "7,8\n5,6\n", "bare/c.csv": "9,8\n5,6\n",
+	})
+	for folder, rows := range map[string]int{"named": 4, "bare": 2} {
+		head := must(asJSON(t, folder, rugo.Options{Limit: int64(rows)}))
+		if whole := must(asJSON(t, folder, rugo.Options{})); !strings.HasPrefix(whole, head) || strings.Count(head, "{") != rows {
+			t.Errorf("%s begins with %s, not with %s", folder, whole, head)
 		}
 	}
 }
@@ -179,12 +210,12 @@ func TestARowThatIsStillArrivingIsWaitedFor(t *testing.T) {
 		reader, writer := io.Pipe()
 		go func() {
 			defer writer.Close()
-			for _, piece := range []string{"n,m\n1,a\n2,\"b\n", "c", "d\"\n"} {
+			for _, piece := range []string{"n,m\n1,a\n2,\"b\n7,z\n", "c", "d\"\n"} {
 				_, _ = io.WriteString(writer, piece)
 				time.Sleep(time.Minute)
 			}
 		}()
-		if got, err := asJSON(t, "-", rugo.Options{Stdin: reader, Limit: 2}); got != `{"n":1,"m":"a"}{"n":2,"m":"b\ncd"}` {
+		if got, err := asJSON(t, "-", rugo.Options{Stdin: reader, Limit: 2, Reject: func(core.RejectedRow) {}}); got != `{"n":1,"m":"a"}{"n":2,"m":"b\n7,z\ncd"}` {
 			t.Errorf("got %s, %v", got, err)
 		}
 		time.Sleep(time.Hour)

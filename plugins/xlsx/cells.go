@@ -250,7 +250,8 @@ func (r *rowReader) appendNumber(dst []byte, m meaning) []byte {
 		return append(dst, r.raw...)
 	}
 	value, err := strconv.ParseFloat(string(r.raw), 64)
-	if err != nil {
+	// Go also reads 1_000 and 0x1p4, which no workbook means as numbers.
+	if err != nil || bytes.ContainsAny(r.raw, "_xX") {
 		return append(dst, r.raw...)
 	}
 	return r.appendSerial(dst, value, m)

@@ -64,7 +64,7 @@ func newFrame(schema *arrow.Schema, sheetName string) (*frame, error) {
 
 func checkSheetName(name string) error {
 	length := len(utf16.Encode([]rune(name)))
-	hasBadMark := strings.ContainsAny(name, `:\/?*[]`) || strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name)
+	hasBadMark := strings.ContainsAny(name, `:\/?*[]`+"\ufffe\uffff") || strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name)
 	if length == 0 || length > maxNameChars || hasBadMark || strings.Trim(name, "'") != name {
 		return fmt.Errorf(`a sheet's name has 1 to %d characters, none of :\/?*[] and no ' at either end`, maxNameChars)
 	}

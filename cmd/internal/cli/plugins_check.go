@@ -34,6 +34,7 @@ needs SAMPLE files to read.`,
 
 func (a *app) suiteFor(ctx context.Context, path string, samples []string) (suite formattest.Suite, err error) {
 	suite.MayRefuseValues = true
+	suite.OwnEvidenceOnly = true
 	for _, sample := range samples {
 		content, err := os.ReadFile(sample)
 		if err != nil {

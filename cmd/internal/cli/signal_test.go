@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -31,5 +32,19 @@ func TestASignalLeavesTheOldOutputAndNothingElse(t *testing.T) {
 		if got := s.run(`ls -A . "$TMPDIR" | grep -v : | grep .; cat out.parquet`); got != "out.parquet\ntrips.csv\nold" {
 			t.Errorf("%v left %q", signal, got)
 		}
+	}
+}
+
+func TestRejectsAreKeptThoughTheSummaryMeetsAClosedPipe(t *testing.T) {
+	s := newShell(t)
+	check(t, os.WriteFile(filepath.Join(s.dir, "in.csv"), []byte("a,b\n1,2\n3,4\n5,6,7\n8,9\n"), 0o644))
+	reader, writer, err := os.Pipe()
+	check(t, errors.Join(err, reader.Close()))
+	defer writer.Close()
+	command := s.command("exec rugo convert in.csv out.parquet --rejects bad.csv")
+	command.Stdout = writer
+	check(t, command.Run())
+	if got := s.run("cat bad.csv"); !strings.Contains(got, "5,6,7") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -43,7 +43,7 @@ func (c caster) cast(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, 
 		decoded, err := arrays.TakeData(c.allocator, values, indexes)
 		return then(decoded, err, c.castTo(to))
 	case isEncoded(to):
-		plain, err := c.cast(data, arrays.ResolvedType(to))
+		plain, err := c.cast(data, arrays.EntryType(to))
 		return then(plain, err, func(plain arrow.ArrayData) (arrow.ArrayData, error) { return c.encode(plain, to) })
 	case to.ID() == arrow.NULL:
 		if arrays.NullCount(data) < data.Len() {

@@ -26,7 +26,7 @@ func widen(a, b arrow.DataType) arrow.DataType {
 	case a.ID() == arrow.NULL:
 		return b
 	case isEncoded(a) || isEncoded(b):
-		return widen(arrays.ResolvedType(a), arrays.ResolvedType(b))
+		return widen(arrays.EntryType(a), arrays.EntryType(b))
 	case a.ID() == arrow.EXTENSION && core.TypeKey(a) == core.TypeKey(b):
 		return a
 	case a.ID() == arrow.EXTENSION || b.ID() == arrow.EXTENSION:

@@ -106,6 +106,9 @@ func (g gzipMembers) Read(dst []byte) (int, error) {
 	if err != io.EOF { //nolint:errorlint // only this very error ends a member
 		return n, err
 	}
+	if n > 0 {
+		return n, nil // The next member may be slow to come.
+	}
 	for {
 		next, err := g.stored.Peek(1)
 		if err != nil {
