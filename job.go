@@ -8,7 +8,6 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
-	"github.com/rugo/rugo/internal/plan"
 	"github.com/rugo/rugo/internal/sink"
 	"github.com/rugo/rugo/internal/table"
 	"github.com/rugo/rugo/internal/text/notes"
@@ -87,20 +86,6 @@ func (j *job) tableConfig(ctx context.Context, entries []table.Entry) (table.Con
 		Options: j.readOptions, Stated: j.Stated, Reject: j.Reject, Union: j.Union, FilenameColumn: j.FilenameColumn,
 		Awaited: j.isAwaited,
 	}, err
-}
-
-// stages are those of the options, in the order in which they run.
-func (j *job) stages() (stages []plan.Stage, err error) {
-	if len(j.Where) > 0 {
-		stages = append(stages, plan.Filter(j.Where))
-	}
-	if j.Limit > 0 {
-		stages = append(stages, plan.Limit(j.Limit))
-	}
-	if j.Columns != nil {
-		stages = append(stages, plan.Pick(j.Columns))
-	}
-	return stages, checkDistinct("columns", j.Columns)
 }
 
 func (j *job) sink() sink.Config {

@@ -3,7 +3,6 @@ package rugo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/rugo/rugo/core"
@@ -90,18 +89,4 @@ func (j *job) openEntries(ctx context.Context, name string, entries []table.Entr
 		p = p.For(p.Table.Describe(), nil)
 	}
 	return &Table{job: j, plan: p}, nil
-}
-
-func checkDistinct(option string, names []string) error {
-	if names != nil && len(names) == 0 {
-		return &core.OptionError{Name: option, Err: errors.New("names no column")}
-	}
-	seen := map[string]bool{}
-	for _, name := range names {
-		if seen[name] {
-			return &core.OptionError{Name: option, Err: fmt.Errorf("%q is named twice", name)}
-		}
-		seen[name] = true
-	}
-	return nil
 }

@@ -14,14 +14,28 @@ import (
 
 // Options say what to read, how to write, and with which resources.
 type Options struct {
-	// Columns picks top-level columns, in the order given; nil is all of them.
-	Columns []string
+	// The stages that shape the table run in the order of these fields, after Stated, and each
+	// names columns as they stand at its step. Where, Sort, DistinctOn, Columns and Drop also
+	// reach the fields of structs, by dotted names; a column of that very name wins.
+
+	// Explode gives a row for each item of a column of lists, one column after another. An
+	// empty or null list keeps its row, with a null.
+	Explode []string
+	// Flatten makes columns such as user.id of the fields of structs, at every depth.
+	Flatten bool
 	// Where keeps the rows that satisfy every predicate.
 	Where []core.Predicate
-	// Limit, if above zero, keeps so many of the first rows that Where leaves. The types
-	// of text may then be taken from those alone, and so differ from the [Table.Schema] of
-	// all rows. A stream is not read to its end.
+	// Limit, if above zero, keeps so many of the first rows. The types of text may then be
+	// taken from those alone, and so differ from the [Table.Schema] of all rows. A stream is
+	// not read to its end.
 	Limit int64
+	// Columns picks columns, in the order given; nil is all of them. Drop leaves some out.
+	Columns, Drop []string
+	// Rename has new names by old ones. CleanNames gives the other columns distinct names in
+	// lower snake case.
+	Rename     map[string]string
+	CleanNames bool
+
 	// Stated gives types to the columns of text files, in place of inference.
 	Stated core.StatedTypes
 	// Spelled yields the values of a text file as it spells them, 1.50 rather

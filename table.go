@@ -11,7 +11,7 @@ import (
 	"github.com/rugo/rugo/internal/plan"
 )
 
-// Table is an open file, or several, seen through the Where, Limit and Columns of its
+// Table is an open file, or several, seen through the stages of its
 // [Options]. It can be read any number of times, by one goroutine at a time.
 type Table struct {
 	job  *job
@@ -39,7 +39,18 @@ func (t *Table) Count(ctx context.Context) (int64, error) { return t.plan.Count(
 
 // RowGroups describes the stored chunks of the table's columns, from metadata.
 func (t *Table) RowGroups(ctx context.Context) ([]core.RowGroup, error) {
+	if err := t.refuseReshaped(); err != nil {
+		return nil, err
+	}
 	return t.rowGroups(ctx, t.job.Columns)
+}
+
+// refuseReshaped is for what describes the columns as they are stored.
+func (t *Table) refuseReshaped() error {
+	if !t.plan.Reshapes() {
+		return nil
+	}
+	return core.Unsupported("this shows the columns as they are stored, so it takes no stage but %s", core.Flag("columns"))
 }
 
 // RowGroupSizes is the number of rows in each row group, Where aside.
@@ -65,6 +76,9 @@ func (t *Table) rowGroups(ctx context.Context, columns []string) ([]core.RowGrou
 
 // View makes one of the tables that the format's descriptor lists, such as "pages".
 func (t *Table) View(ctx context.Context, name string) (arrow.RecordBatch, error) {
+	if err := t.refuseReshaped(); err != nil {
+		return nil, err
+	}
 	format := t.Format()
 	if !slices.ContainsFunc(format.Views, func(view core.View) bool { return view.Name == name }) {
 		return nil, t.plan.Table.Named(core.Unsupported("%s files have no %s view", format.Name, name))
@@ -75,6 +89,9 @@ func (t *Table) View(ctx context.Context, name string) (arrow.RecordBatch, error
 
 // Explain says which dialect a text file has, and why each column has its type.
 func (t *Table) Explain(ctx context.Context) (core.Explanation, error) {
+	if err := t.refuseReshaped(); err != nil {
+		return core.Explanation{}, err
+	}
 	evidence, err := t.plan.Table.Evidence(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		err = core.Unsupported("nothing to explain: only the types of a single text file are inferred")

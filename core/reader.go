@@ -42,6 +42,9 @@ type Scan struct {
 	// Columns are distinct top-level names, in the order wanted; nil is all of
 	// them. An unknown name is an [UnknownColumnError].
 	Columns []string
+	// Pruned is a hint. It has, for some of Columns, their type with only those fields of
+	// its structs that are wanted. A format may yield either that type or the whole one.
+	Pruned map[string]arrow.DataType
 	// RowGroups are ascending indexes into [Inspector.RowGroups]; nil is all of
 	// them. It is set only for files that have row groups.
 	RowGroups []int

@@ -130,6 +130,8 @@ func (f *file) Scan(ctx context.Context, request core.Scan) (core.Reader, error)
 	if err != nil {
 		return nil, err
 	}
+	leaves := leafCount(t.columns)
+	t = t.pruned(request.Pruned)
 	config := scan.Config{
 		Env: f.env, Name: f.src.Name(), File: &f.pages, Limit: request.Limit,
 		Columns: t.columns, Plan: t.plan, Schema: t.schema,
@@ -138,7 +140,6 @@ func (f *file) Scan(ctx context.Context, request core.Scan) (core.Reader, error)
 	if err != nil {
 		return nil, core.InFile(f.src.Name(), err)
 	}
-	leaves := leafCount(t.columns)
 	for _, index := range indexes {
 		if f.footer.RowGroups[index].NumRows > 0 {
 			config.Groups = append(config.Groups, f.group(index, leaves))

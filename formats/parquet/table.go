@@ -182,3 +182,18 @@ func (t *table) project(names []string) (*table, error) {
 	}
 	return projected, nil
 }
+
+// pruned leaves out the fields that are not wanted, unless types have to be raised.
+func (t *table) pruned(types map[string]arrow.DataType) *table {
+	if len(types) == 0 || t.plan != nil {
+		return t
+	}
+	columns, fields := slices.Clone(t.columns), t.schema.Fields()
+	for i, field := range fields {
+		if wanted := types[field.Name]; wanted != nil {
+			columns[i] = columns[i].Pruned(wanted)
+			fields[i].Type = wanted
+		}
+	}
+	return &table{schema: metadata.Follow(t.schema, fields), columns: columns}
+}

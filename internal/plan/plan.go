@@ -13,8 +13,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/filter"
 	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/internal/table"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // Stage is a step from rows to rows.
@@ -34,8 +36,10 @@ const (
 	AllRows Kept = 1 << iota
 	// AllColumns says that every column passes, and none is added.
 	AllColumns
-	// Values says that what passes has its name, type and value, and so can keep its spelling.
+	// Values says that a name gives the same values after it as before.
 	Values
+	// Spellings says that it can pass on text as it is spelled.
+	Spellings
 	// RowByRow says that no row depends on another, so that row groups can be read apart.
 	RowByRow
 )
@@ -57,14 +61,49 @@ type Plan struct {
 func Open(ctx context.Context, name string, entries []table.Entry, config table.Config, stages []Stage) (p Plan, err error) {
 	p.stages = stages
 	config.Where = p.conditions()
+	config.Reads = p.needs(Need{})[0].covers
 	if at := slices.IndexFunc(stages, isLimit); at >= 0 && keep(stages[:at], RowByRow) {
 		config.Suffices = func(ctx context.Context, start *table.Table, spare int64) (bool, error) {
 			wanted := int64(stages[at].(Limit)) + spare
-			return Plan{stages: stages[:at]}.On(start).hasRows(ctx, wanted)
+			return Plan{stages: stages[:at]}.On(start).settled(ctx).hasRows(ctx, wanted)
 		}
 	}
 	opened, err := table.Open(ctx, name, entries, config)
-	return p.On(opened), err
+	if err != nil {
+		return p, err
+	}
+	return p.On(opened).settled(ctx), nil
+}
+
+// settled decides which conditions begin with `not`, and which with a name that does.
+func (p Plan) settled(ctx context.Context) Plan {
+	p.stages = slices.Clone(p.stages)
+	for i, stage := range p.stages {
+		if conditions, ok := stage.(Filter); ok {
+			before := Plan{stages: p.stages[:i]}.On(p.Table)
+			p.stages[i] = Filter(filter.Settle(conditions, func(name string) bool { return before.hasColumn(ctx, name) }))
+		}
+	}
+	return p
+}
+
+// hasColumn looks only at the first rows.
+func (p Plan) hasColumn(ctx context.Context, name string) bool {
+	p.stages = slices.Concat([]Stage{Limit(infer.HeadRows)}, p.stages)
+	head, err := p.Read(ctx)
+	if err != nil {
+		return false // Reading proper will meet it.
+	}
+	defer head.Close()
+	return head.Schema().HasField(name)
+}
+
+// Reshapes reports whether the plan yields anything but some of the table's own columns.
+func (p Plan) Reshapes() bool {
+	return slices.ContainsFunc(p.stages, func(stage Stage) bool {
+		_, picks := stage.(Pick)
+		return !picks && stage.Keeps()&AllColumns == 0
+	})
 }
 
 // On is the same plan for another table.
@@ -116,7 +155,10 @@ func (p Plan) For(format core.Descriptor, options core.Options) Plan {
 func (p Plan) Typed() Plan { return p.For(core.Descriptor{}, nil) }
 
 // KeepsSpelling reports whether text may be yielded as it is spelled.
-func (p Plan) KeepsSpelling() bool { return p.spellFor != nil && keep(p.stages, Values) }
+func (p Plan) KeepsSpelling() bool {
+	// A key's typed twin is known only by its name.
+	return p.spellFor != nil && keep(p.stages, Spellings) && (p.keys == nil || keep(p.stages, Values))
+}
 
 func keep(stages []Stage, kept Kept) bool {
 	return !slices.ContainsFunc(stages, func(stage Stage) bool { return stage.Keeps()&kept != kept })
@@ -132,7 +174,8 @@ func (p Plan) Schema(ctx context.Context) (*arrow.Schema, error) {
 		if stage.Keeps()&(AllColumns|Values) == AllColumns|Values {
 			continue
 		}
-		none, err := stage.Apply(p.Table.Config.Env, Rows{Reader: stream.Empty(schema), Shown: schema}, Need{})
+		unread := slices.DeleteFunc(slices.Clone(stage.Needs(Need{}).Without), func(name string) bool { return !p.Table.HasUnread(name) })
+		none, err := stage.Apply(p.Table.Config.Env, Rows{Reader: stream.Empty(schema), Shown: schema, Unread: unread}, Need{})
 		if err != nil {
 			return nil, p.Table.Named(err)
 		}

@@ -4,96 +4,123 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/metadata"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/arrays/stream"
 )
-
-// Need is the columns that the rest of a plan looks at.
-type Need struct {
-	// Columns are passed on as they are, spelled or not. Nil is all of them.
-	Columns []string
-	// Typed are those whose values must be seen.
-	Typed []string
-}
-
-// reading adds columns whose values must be seen.
-func (n Need) reading(names []string) Need {
-	for _, name := range names {
-		if !slices.Contains(n.Typed, name) {
-			n.Typed = append(slices.Clip(n.Typed), name)
-		}
-	}
-	return n
-}
 
 // Rows is what passes from stage to stage. Each batch has the columns of Shown, and after
 // them any that are only there for a later stage to see.
 type Rows struct {
 	core.Reader
 	Shown *arrow.Schema
+	// Unread are columns and fields that the table has, and that were left out as unneeded.
+	Unread []string
 }
 
-// Typed finds the column of the batches that has a column's values with their type.
-func (r Rows) Typed(name string) (int, error) {
-	if found := r.Schema().FieldIndices(name); len(found) > 0 && found[len(found)-1] >= r.Shown.NumFields() {
-		return found[len(found)-1], nil
+// Typed finds the values of a column or a field with their type.
+func (r Rows) Typed(name string) (nested.Path, error) {
+	schema := r.Schema()
+	if found := schema.FieldIndices(name); len(found) > 0 && found[len(found)-1] >= r.Shown.NumFields() {
+		return nested.Column(schema, found[len(found)-1]), nil
 	}
-	return core.ColumnIndex(r.Schema(), name)
+	return nested.Find(schema, name)
 }
 
-// layout is some of the columns of [Rows], as rows of their own.
-type layout struct {
-	shown   *arrow.Schema
-	fields  []arrow.Field
-	indexes []int
-}
-
-// layoutFor has what is needed, and nothing twice.
-func (r Rows) layoutFor(need Need) (l layout, err error) {
-	if l.shown, l.indexes, err = core.Project(r.Shown, need.Columns); err != nil {
-		return l, err
+// TypedAll is [Rows.Typed] for several names.
+func (r Rows) TypedAll(names []string) (paths []nested.Path, err error) {
+	paths = make([]nested.Path, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		paths[i], err = r.Typed(names[i])
 	}
-	l.fields = l.shown.Fields()
-	for _, name := range need.Typed {
-		index, err := r.Typed(name)
-		if err != nil {
-			return l, err
+	return paths, err
+}
+
+// Picked finds columns as they are shown, and fields with their type. Nil is all that are shown.
+func (r Rows) Picked(names []string) (paths []nested.Path, err error) {
+	for index := 0; names == nil && index < r.Shown.NumFields(); index++ {
+		paths = append(paths, nested.Column(r.Shown, index))
+	}
+	for _, name := range names {
+		var path nested.Path
+		if r.Shown.HasField(name) {
+			path, err = nested.Find(r.Shown, name)
+		} else {
+			path, err = r.Typed(name)
 		}
-		if !slices.Contains(l.indexes, index) {
-			l.add(r, index)
-		}
-	}
-	return l, nil
-}
-
-func (l *layout) add(from Rows, index int) {
-	l.fields = append(l.fields, from.Schema().Field(index))
-	l.indexes = append(l.indexes, index)
-}
-
-func (l layout) schema() *arrow.Schema { return arrow.NewSchema(l.fields, new(l.shown.Metadata())) }
-
-// of lays out all the rows of in.
-func (l layout) of(in Rows) Rows {
-	if len(l.indexes) == in.Schema().NumFields() && slices.IsSorted(l.indexes) && l.schema().Equal(in.Schema()) {
-		return Rows{Reader: in.Reader, Shown: l.shown}
-	}
-	return Rows{Reader: stream.Picked(in.Reader, l.schema(), l.indexes), Shown: l.shown}
-}
-
-// withKeys is the end of a plan: the shown columns, and then the keys.
-func (r Rows) withKeys(keys []string) (core.Reader, error) {
-	l, err := r.layoutFor(Need{})
-	if err != nil {
-		return nil, err
-	}
-	for _, key := range keys {
-		index, err := r.Typed(key)
 		if err != nil {
 			return nil, err
 		}
-		l.add(r, index)
+		paths = append(paths, path)
 	}
-	return l.of(r).Reader, nil
+	return paths, nil
+}
+
+// Layout is some of the columns and fields of [Rows], as rows of their own.
+type Layout struct {
+	Paths []nested.Path
+	// Shown has the first of the paths, and Schema all of them.
+	Shown, Schema *arrow.Schema
+}
+
+// Showing lays out some paths, and after them those of the typed names that they lack.
+func (r Rows) Showing(shown []nested.Path, typed []string) (Layout, error) {
+	l := Layout{Paths: shown, Shown: metadata.Follow(r.Shown, nested.Fields(shown))}
+	for _, name := range typed {
+		path, err := r.Typed(name)
+		if err != nil {
+			return l, err
+		}
+		if !slices.ContainsFunc(l.Paths, func(other nested.Path) bool { return slices.Equal(other.Indexes, path.Indexes) && !other.IsPruned }) {
+			l.Paths = append(l.Paths, path)
+		}
+	}
+	l.Schema = arrow.NewSchema(nested.Fields(l.Paths), new(l.Shown.Metadata()))
+	return l, nil
+}
+
+// Needed lays out what a stage must pass on.
+func (r Rows) Needed(need Need) (Layout, error) {
+	need, err := need.inColumnsOf(r.Schema())
+	if err != nil {
+		return Layout{}, err
+	}
+	shown, err := r.Picked(need.Columns)
+	if err != nil {
+		return Layout{}, err
+	}
+	return r.Showing(shown, need.Typed)
+}
+
+// Of lays out one batch.
+func (l Layout) Of(allocator memory.Allocator, batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+	return nested.Pick(allocator, batch, l.Schema, l.Paths)
+}
+
+// Apply lays out all the rows of in, which it takes over.
+func (l Layout) Apply(env core.Env, in Rows) Rows {
+	isSame := len(l.Paths) == in.Schema().NumFields() && l.Schema.Equal(in.Schema())
+	for i, path := range l.Paths {
+		isSame = isSame && path.IsColumn() && path.Indexes[0] == i
+	}
+	if isSame {
+		return Rows{Reader: in.Reader, Shown: l.Shown}
+	}
+	lay := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return l.Of(env.Allocator, batch) }
+	return Rows{Reader: stream.Map(env.Pool, in.Reader, l.Schema, lay), Shown: l.Shown}
+}
+
+// withKeys is the end of a plan: the shown columns, and then the keys.
+func (r Rows) withKeys(env core.Env, keys []string) (core.Reader, error) {
+	shown, _ := r.Picked(nil)
+	typed, err := r.TypedAll(keys)
+	if err != nil {
+		return nil, err
+	}
+	l := Layout{Paths: append(shown, typed...), Shown: r.Shown}
+	l.Schema = arrow.NewSchema(nested.Fields(l.Paths), new(r.Shown.Metadata()))
+	return l.Apply(env, r).Reader, nil
 }

@@ -184,8 +184,7 @@ func (f *folder) passing(all []*part) (kept, skipped []*part, err error) {
 	for _, c := range f.constants {
 		fields, values = append(fields, c.field()), append(values, c.values)
 	}
-	where := slices.DeleteFunc(slices.Clone(f.config.Where), func(p core.Predicate) bool { return !f.isFromPath(p.Column) })
-	bound, err := filter.Bind(arrow.NewSchema(fields, nil), where)
+	bound, err := filter.Bind(arrow.NewSchema(fields, nil), filter.Implied(f.config.Where, f.isFromPath))
 	if err != nil {
 		return all, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
+	"github.com/rugo/rugo/internal/arrays/filter"
 	"github.com/rugo/rugo/internal/text/infer"
 )
 
@@ -29,6 +30,8 @@ type folder struct {
 	schema *arrow.Schema
 	// limit, if above zero, is how many rows of each part have a say in its types.
 	limit int64
+	// unread are the columns that were left out of the schema.
+	unread map[string]bool
 	// hasAgreed says that the parts' headers are settled.
 	hasAgreed bool
 }
@@ -81,7 +84,7 @@ func (t *Table) openFolder(ctx context.Context, stated core.StatedTypes) (Member
 // also drops the keys that the file holds, whose values are then the files' own.
 func (f *folder) learnFirst(ctx context.Context, member *File) error {
 	f.format = member.Describe()
-	if !slices.ContainsFunc(f.config.Where, func(p core.Predicate) bool { return f.isFromPath(p.Column) }) {
+	if filter.Implied(f.config.Where, f.isFromPath) == nil {
 		return nil
 	}
 	head, err := headSchema(ctx, member)

@@ -8,9 +8,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/lower"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
@@ -89,7 +91,7 @@ func (r *reader) start(next partScan) (core.Reader, error) {
 	schema := r.schemaOf(next.part, rows.Schema())
 	cursor := stream.NewCursor(stream.Map(r.folder.config.Env.Pool, rows, schema, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		conformed, err := stream.Build(schema, int(batch.NumRows()), func(i int) (arrow.Array, error) {
-			return r.conform(next.part, batch, schema.Field(i))
+			return r.conform(next, batch, schema.Field(i))
 		})
 		return conformed, core.InFile(next.Path, err)
 	}))
@@ -110,17 +112,22 @@ func (r *reader) schemaOf(p *part, read *arrow.Schema) *arrow.Schema {
 }
 
 // conform makes one of the table's columns from a part's batch.
-func (r *reader) conform(p *part, batch arrow.RecordBatch, field arrow.Field) (arrow.Array, error) {
+func (r *reader) conform(p partScan, batch arrow.RecordBatch, field arrow.Field) (arrow.Array, error) {
 	allocator, rows := r.folder.config.Env.Allocator, int(batch.NumRows())
 	if batch.Schema().HasField(field.Name) && !p.empty[field.Name] {
 		index := indexLike(batch.Schema(), field)
 		if index < 0 {
 			return nil, errors.New("its values are not spelled as in the other files")
 		}
-		return lower.Cast(allocator, batch.Column(index), field.Type)
+		values := batch.Column(index)
+		if pruned := p.Pruned[field.Name]; pruned != nil {
+			values = column.NewArray(nested.Keep(values.Data(), pruned))
+			defer values.Release()
+		}
+		return lower.Cast(allocator, values, field.Type)
 	}
 	if c, ok := r.folder.constant(field.Name); ok {
-		return c.repeat(allocator, p, rows)
+		return c.repeat(allocator, p.part, rows)
 	}
 	return arrays.Null(allocator, field.Type, rows)
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/metadata"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
@@ -29,6 +32,7 @@ func (f *folder) Scan(ctx context.Context, scan core.Scan) (_ core.Reader, err e
 	if err != nil {
 		return nil, err
 	}
+	schema = pruned(schema, scan.Pruned)
 	scans := f.partScans(scan, schema)
 	if scan.SpellFor != nil {
 		if schema, err = f.asScanned(ctx, schema, scan); err != nil {
@@ -36,6 +40,17 @@ func (f *folder) Scan(ctx context.Context, scan core.Scan) (_ core.Reader, err e
 		}
 	}
 	return f.newReader(ctx, schema, scans, scan.Limit), nil
+}
+
+func pruned(schema *arrow.Schema, types map[string]arrow.DataType) *arrow.Schema {
+	if len(types) == 0 {
+		return schema
+	}
+	fields := schema.Fields()
+	for i, field := range fields {
+		fields[i].Type = cmp.Or(types[field.Name], field.Type)
+	}
+	return metadata.Follow(schema, fields)
 }
 
 // head is the table of just those files that hold the first rows, and takes its types from
@@ -119,6 +134,14 @@ func (f *folder) partScan(p *part, scan core.Scan, wanted *arrow.Schema) core.Sc
 	own := core.Scan{Columns: p.stored(wanted), Limit: scan.Limit, Evidence: p.evidence, SpellFor: scan.SpellFor}
 	if len(own.Columns) == 0 && p.schema.NumFields() > 0 {
 		own.Columns = []string{p.schema.Field(0).Name} // for the number of rows
+	}
+	own.Pruned = map[string]arrow.DataType{}
+	for name, wanted := range scan.Pruned {
+		if stored, found := p.schema.FieldsByName(name); found {
+			if common, changed := nested.Common(stored[0].Type, wanted); changed && common != nil {
+				own.Pruned[name] = common
+			}
+		}
 	}
 	own.Typed = slices.DeleteFunc(slices.Clone(scan.Typed), func(name string) bool { return !p.schema.HasField(name) })
 	for _, predicate := range scan.Where {

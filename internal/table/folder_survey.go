@@ -49,16 +49,40 @@ func (f *folder) survey(ctx context.Context) error {
 			return err
 		}
 	}
+	joint, err := f.join(len(typed) == 0, nil)
+	if _, differ := errors.AsType[*MismatchError](err); differ && f.config.Reads != nil {
+		f.unread = map[string]bool{}
+		joint, err = f.join(len(typed) == 0, f.unread)
+	}
+	if err != nil {
+		return err
+	}
+	return f.finish(joint)
+}
+
+// join leaves out the columns that are not read, and adds them to unread, unless that is nil.
+func (f *folder) join(areText bool, unread map[string]bool) (*joint, error) {
 	joint := newJoint(f.config, f.parts)
-	if stated := f.config.Stated.Schema; stated != nil && len(typed) == 0 {
+	if stated := f.config.Stated.Schema; stated != nil && areText {
 		joint.expect(slices.DeleteFunc(stated.Fields(), func(field arrow.Field) bool { return f.isFromPath(field.Name) }))
 	}
 	for _, p := range f.parts {
-		if err := joint.add(p); err != nil {
-			return err
+		read := *p
+		if unread != nil {
+			fields := slices.DeleteFunc(p.schema.Fields(), func(field arrow.Field) bool {
+				unread[field.Name] = !f.config.Reads(field.Name)
+				return unread[field.Name]
+			})
+			// A file with none of them is a stray, and not an empty one.
+			if len(fields) > 0 {
+				read.schema = metadata.Follow(p.schema, fields)
+			}
+		}
+		if err := joint.add(&read); err != nil {
+			return nil, err
 		}
 	}
-	return f.finish(joint)
+	return joint, nil
 }
 
 func (f *folder) learn(ctx context.Context, p *part, member *File) error {

@@ -28,6 +28,8 @@ type Config struct {
 
 	// Where leaves out the folders whose values fail it.
 	Where []core.Predicate
+	// Reads, if set, reports whether a column will be read. Files need not agree on the others.
+	Reads func(column string) bool
 	// Suffices, if set, reports whether a table has all the rows that will be wanted, and
 	// so many to spare. A stream is then opened as soon as enough of it has come.
 	Suffices func(ctx context.Context, start *Table, spare int64) (bool, error)
@@ -126,6 +128,12 @@ func (t *Table) Paths() []string {
 func (t *Table) IsFromPath(name string) bool {
 	files, ok := t.Member.(*folder)
 	return ok && files.isFromPath(name)
+}
+
+// HasUnread reports whether a column was left out of the schema, as it is not read and the files disagree.
+func (t *Table) HasUnread(name string) bool {
+	files, ok := t.Member.(*folder)
+	return ok && files.unread[name]
 }
 
 // Guesses reports whether a scan may take types from a sample, as a single text file does.

@@ -16,7 +16,7 @@ func (a *app) cat() *cobra.Command {
 rugo cat --json --where 'tip is null' trips.parquet | jq .fare
 rugo cat --to csv trips.mosaic`,
 	}
-	flags := a.reading(command).withColumns().withWhere().withOutput()
+	flags := a.reading(command).withStages().withOutput()
 	return a.verb(command, 1, 1, func(_ *cobra.Command, args []string) error {
 		return flags.run(func(ctx context.Context, options rugo.Options) error {
 			if terminalWidth(a.Out) > 0 {

@@ -13,7 +13,7 @@ func (a *app) count() *cobra.Command {
 		Use:     "count FILE",
 		Short:   "Count the rows",
 		Example: "rugo count trips.parquet\nrugo count --where 'tip is null' trips.csv",
-	}).withColumns().withWhere().onTable(nil, func(ctx context.Context, table *rugo.Table) error {
+	}).withStages().onTable(nil, func(ctx context.Context, table *rugo.Table) error {
 		rows, err := table.Count(ctx)
 		if err != nil {
 			return err

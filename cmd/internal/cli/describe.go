@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/cmd/internal/grid"
@@ -23,13 +25,16 @@ figure that the file does not record for every row group is left blank.`,
 		Example: "rugo describe trips.parquet\nrugo describe --scan --where 'fare > 0' trips.csv",
 	}
 	scan := command.Flags().Bool("scan", false, "read every row, in any format, and add distinct counts (~ if estimated) and means")
-	check := func(options *rugo.Options) error {
-		if len(options.Where) > 0 && !*scan {
-			return usagef("--where needs --scan")
-		}
-		return nil
+	check := func(*rugo.Options) error {
+		var err error
+		command.Flags().Visit(func(flag *pflag.Flag) {
+			if slices.Contains(flag.Annotations[flagGroup], shapingFlags) && flag.Name != "columns" && !*scan {
+				err = usagef("--%s needs --scan", flag.Name)
+			}
+		})
+		return err
 	}
-	return a.reading(command).withColumns().withWhere().onTable(check, func(ctx context.Context, table *rugo.Table) error {
+	return a.reading(command).withStages().onTable(check, func(ctx context.Context, table *rugo.Table) error {
 		describe := table.Describe
 		if *scan {
 			describe = table.Summarize

@@ -29,7 +29,7 @@ rugo diff --rows --key id yesterday.parquet today.parquet`,
 	var key []string
 	rows := command.Flags().Bool("rows", false, "compare values, row by row")
 	limit := command.Flags().IntP("limit", "n", 10, "show the first `N` differing rows")
-	flags := a.reading(command).withColumns().withWhere()
+	flags := a.reading(command).withStages()
 	flags.columnList(&key, "key", "", "with --rows, pair rows by these `COLUMNS` and not by position")
 	return a.verb(command, 2, 2, func(_ *cobra.Command, args []string) error {
 		a.failure = exitTrouble
@@ -37,7 +37,7 @@ rugo diff --rows --key id yesterday.parquet today.parquet`,
 		if err != nil {
 			return err
 		}
-		if !*rows && (key != nil || flags.where != nil) {
+		if !*rows && (key != nil || flags.shape.where != nil) {
 			return usagef("--key and --where need --rows")
 		}
 		return flags.run(func(ctx context.Context, options rugo.Options) error {

@@ -21,6 +21,7 @@ import (
 const (
 	flagGroup    = "group"
 	readingFlags = "Reading:"
+	shapingFlags = "Shaping, in the order in which it runs:"
 	writingFlags = "Writing:"
 )
 
@@ -29,11 +30,12 @@ type tableFlags struct {
 	*app
 	command *cobra.Command
 
-	given                 rugo.Options
-	columns, where, types []string
-	schemaFile            string
-	rejectsFile           string
-	rejects               *rejects
+	given       rugo.Options
+	shape       shapeFlags
+	types       []string
+	schemaFile  string
+	rejectsFile string
+	rejects     *rejects
 }
 
 // reading gives a command the flags that say how to understand its input.
@@ -61,19 +63,13 @@ func (f *tableFlags) group(title string, names ...string) {
 }
 
 func (f *tableFlags) withColumns() *tableFlags {
-	f.columnList(&f.columns, "columns", "c", "keep only these `COLUMNS`, in this order: a,b")
+	f.columnList(&f.shape.columns, "columns", "c", "keep only these `COLUMNS`, in this order: a,b")
 	return f
 }
 
 func (f *tableFlags) columnList(into *[]string, name, shorthand, usage string) {
 	f.command.Flags().StringArrayVarP(into, name, shorthand, nil, usage)
 	_ = f.command.RegisterFlagCompletionFunc(name, f.completeColumn)
-}
-
-func (f *tableFlags) withWhere() *tableFlags {
-	f.command.Flags().StringArrayVar(&f.where, "where", nil, "keep rows that satisfy a `CONDITION`: 'fare >= 10', 'tip is null' (repeatable)")
-	_ = f.command.RegisterFlagCompletionFunc("where", f.completeColumn)
-	return f
 }
 
 // withOutput adds the flags that say how to write.
@@ -88,7 +84,7 @@ func (f *tableFlags) withOutput() *tableFlags {
 func (f *tableFlags) withFiles() *tableFlags {
 	flags := f.command.Flags()
 	flags.BoolVar(&f.given.Verify, "verify", false, "read each output back, and compare it with what was read, before it takes its name")
-	return f.withColumns().withWhere().withOutput()
+	return f.withStages().withOutput()
 }
 
 // options checks the flags, and turns them into the library's options.
@@ -99,10 +95,7 @@ func (f *tableFlags) options(ctx context.Context) (options rugo.Options, err err
 	options.Union, options.FilenameColumn = given.Union, given.FilenameColumn
 	options.Overwrite, options.Verify = given.Overwrite, given.Verify
 	options.Progress = f.messages.progress()
-	if options.Columns, err = splitNames("columns", f.columns); err != nil {
-		return options, err
-	}
-	if options.Where, err = rugo.ParseWhere(f.where...); err != nil {
+	if err := f.shape.apply(&options); err != nil {
 		return options, err
 	}
 	if options.Stated.Columns, err = parseTypes(f.types); err != nil {

@@ -38,7 +38,7 @@ func (a *app) someRows(command *cobra.Command, read func(*rugo.Table, context.Co
 		}
 		return nil
 	}
-	return a.reading(command).withColumns().withWhere().onTable(prepare, func(ctx context.Context, table *rugo.Table) error {
+	return a.reading(command).withStages().onTable(prepare, func(ctx context.Context, table *rugo.Table) error {
 		rows, err := read(table, ctx, *limit)
 		if err != nil {
 			return err

@@ -123,7 +123,7 @@ func printUsage(command *cobra.Command) error {
 		}
 	}
 	width := cmp.Or(terminalWidth(command.OutOrStdout()), 100)
-	for _, title := range []string{"Flags:", readingFlags, writingFlags} {
+	for _, title := range []string{"Flags:", readingFlags, shapingFlags, writingFlags} {
 		group := pflag.NewFlagSet(title, pflag.ContinueOnError)
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			if append(flag.Annotations[flagGroup], "Flags:")[0] == title {

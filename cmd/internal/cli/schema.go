@@ -42,7 +42,7 @@ rugo schema --as sql --name trips trips.parquet`,
 		}
 		return core.Option{Name: "as", Choices: dialects}.Check(*as)
 	}
-	return a.reading(command).withColumns().onTable(check, func(ctx context.Context, table *rugo.Table) error {
+	return a.reading(command).withStages().onTable(check, func(ctx context.Context, table *rugo.Table) error {
 		schema, err := table.Schema(ctx)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -28,11 +29,11 @@ func TestParse(t *testing.T) {
 		"tip IS  NOT null":    {Column: "tip", Op: core.IsNotNull},
 		`"a b" is null`:       {Column: "a b", Op: core.IsNull},
 	} {
-		if got, err := Parse(condition); got != want || err != nil {
+		if got, err := Parse(condition); !reflect.DeepEqual(got, want) || err != nil {
 			t.Errorf("%s: got %+v, %v", condition, got, err)
 		}
 	}
-	for _, condition := range []string{"", "fare", "=1", "fare=", "id=>3", "is null", "a = 'x' and b = 'y'", `"a" b = 1`, "s = x and t = 1"} {
+	for _, condition := range []string{"", "fare", "=1", "fare=", "id=>3", "is null", "a = 'x' b = 'y'", `"a" b = 1`, "s = x and t ="} {
 		if got, err := Parse(condition); err == nil {
 			t.Errorf("%s: got %+v", condition, got)
 		}
@@ -45,7 +46,7 @@ func FuzzAnyNameAndValueCanBeQuoted(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name, value string) {
 		_, _ = Parse(name + value) // whatever it makes of this, it must not panic
 		condition := `"` + strings.ReplaceAll(name, `"`, `""`) + `" <= '` + strings.ReplaceAll(value, "'", "''") + "'"
-		if got, err := Parse(condition); err != nil || got != (core.Predicate{Column: name, Op: "<=", Value: value}) {
+		if got, err := Parse(condition); err != nil || !reflect.DeepEqual(got, core.Predicate{Column: name, Op: "<=", Value: value}) {
 			t.Errorf("%s: got %+v, %v", condition, got, err)
 		}
 	})
@@ -160,7 +161,7 @@ func TestStatisticsNeverExcludeARowThatPasses(t *testing.T) {
 		if bound.Excludes(core.RowGroup{NumRows: int64(len(cells)), Chunks: []core.Chunk{chunk}}) {
 			excluded++
 			if passing, _ := bound.Select([]arrow.Array{values}, len(cells)); len(passing) > 0 {
-				t.Fatalf("%+v excluded %q", bound[0].Predicate, cells)
+				t.Fatalf("%+v excluded %q", bound, cells)
 			}
 		}
 	}

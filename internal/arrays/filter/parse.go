@@ -21,25 +21,36 @@ var operators = []struct {
 
 var nullTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:^|\s)is\s+(not\s+)?null$`) })
 
-var conjunction, disjunction = joining(`and|&&`), joining(`or|\|\|`)
+// joined finds a word that joins conditions, with another after it.
+var joined = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\s(and|or|&&|\|\|)\s.*([=<>]|\snull$)`) })
 
-// joining finds one of the words with another condition after it.
-func joining(words string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\s(` + words + `)\s.*([=<>]|\snull$)`) })
+// Parse reads a condition: `fare >= 10 and (city in ('New York', Oslo) or tip is null)`.
+//
+// Names and values need no quotes, whatever they hold, in a condition that is one comparison:
+// `Home Town=St. John's (north)`. So what does not parse as an expression is read as that.
+func Parse(condition string) (core.Predicate, error) {
+	expression, err := parseExpression(condition)
+	comparison, comparisonErr := parseComparison(strings.TrimSpace(condition))
+	switch {
+	case comparisonErr == nil && (err != nil || isComparison(expression)):
+		return comparison, nil
+	case err != nil:
+		return core.Predicate{}, &core.OptionError{Name: "where", Err: err}
+	}
+	return expression, nil
 }
 
-// Parse reads a condition: `fare >= 10`, `city = 'New York'` or `tip is null`.
-// The first operator counts, so a value may hold others. A name or a value may
-// be in single or double quotes, inside which the quote is doubled.
-func Parse(condition string) (core.Predicate, error) {
-	predicate, err := parse(strings.TrimSpace(condition))
+// ParseComparison reads a condition that is one comparison, or a test for null. The first
+// operator counts, so a value may hold others.
+func ParseComparison(condition string) (core.Predicate, error) {
+	predicate, err := parseComparison(strings.TrimSpace(condition))
 	if err != nil {
 		return core.Predicate{}, &core.OptionError{Name: "where", Err: fmt.Errorf("%q %w", condition, err)}
 	}
 	return predicate, nil
 }
 
-func parse(condition string) (core.Predicate, error) {
+func parseComparison(condition string) (core.Predicate, error) {
 	name, rest, quoted := cutQuoted(condition)
 	before, op, value := cutOperator(rest)
 	before = strings.TrimSpace(before)
@@ -88,14 +99,12 @@ func parseValue(text string) (string, error) {
 	switch {
 	case text == "":
 		return "", errors.New("has no value; write '' for the empty string, or use `is null`")
-	case quoted && disjunction().MatchString(rest), !quoted && disjunction().MatchString(text):
-		return "", errors.New("looks like a choice of conditions, which rugo lacks; run it once for each, or quote the whole value")
 	case quoted && rest != "":
-		return "", core.Advise("has text after the quoted value; give %s once for each condition that must hold", core.Flag("where"))
+		return "", errors.New("has text after the quoted value")
 	case quoted:
 		return value, nil
-	case conjunction().MatchString(text):
-		return "", core.Advise("looks like two conditions; give %s once for each, or quote the value", core.Flag("where"))
+	case joined().MatchString(text):
+		return "", errors.New("looks like two conditions")
 	}
 	return text, nil
 }

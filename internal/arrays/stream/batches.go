@@ -142,28 +142,6 @@ func Pick(batch arrow.RecordBatch, schema *arrow.Schema, indexes []int) arrow.Re
 	return array.NewRecordBatch(schema, Columns(batch, indexes), batch.NumRows())
 }
 
-// Picked is [Pick] for every batch of r, which it takes over.
-func Picked(r core.Reader, schema *arrow.Schema, indexes []int) core.Reader {
-	return &picked{Reader: r, schema: schema, indexes: indexes}
-}
-
-type picked struct {
-	core.Reader
-	schema  *arrow.Schema
-	indexes []int
-}
-
-func (p *picked) Schema() *arrow.Schema { return p.schema }
-
-func (p *picked) Read(ctx context.Context) (arrow.RecordBatch, error) {
-	batch, err := p.Reader.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer batch.Release()
-	return Pick(batch, p.schema, p.indexes), nil
-}
-
 // Take returns a batch of some of another's rows.
 func Take(allocator memory.Allocator, batch arrow.RecordBatch, rows []int32) (arrow.RecordBatch, error) {
 	return Build(batch.Schema(), len(rows), func(i int) (arrow.Array, error) { return arrays.Take(allocator, batch.Column(i), rows) })

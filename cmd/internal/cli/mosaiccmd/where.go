@@ -20,7 +20,7 @@ import (
 // otherwise: double quotes are part of a value, a date may be a day number or
 // lack its padding, and a number may be beyond its column's range.
 func parseWhere(condition string, schema *arrow.Schema) (core.Predicate, error) {
-	p, err := filter.Parse(quoteLiterally(condition))
+	p, err := filter.ParseComparison(quoteLiterally(condition))
 	if err != nil {
 		return p, err
 	}

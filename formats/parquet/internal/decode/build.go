@@ -21,7 +21,7 @@ var (
 // Build makes the array of a top-level column from the same whole rows of each of
 // its leaves. The caller releases it.
 func Build(node *tree.Node, leaves [][]Part) (arrow.Array, error) {
-	b := builder{leaves: leaves, first: node.Leaf, loaded: -1, allocator: leaves[0][0].Segment.column.allocator}
+	b := builder{leaves: leaves, first: node.Leaf - node.Skipped, loaded: -1, allocator: leaves[0][0].Segment.column.allocator}
 	b.definitions, b.repetitions = column.NewVec[byte](b.allocator), column.NewVec[byte](b.allocator)
 	defer b.definitions.Release()
 	defer b.repetitions.Release()
@@ -102,14 +102,14 @@ func keepSlots(dst, definitions, repetitions []byte, node tree.Levels) []byte {
 }
 
 func (b *builder) build(node *tree.Node) (_ arrow.ArrayData, err error) {
-	b.load(node.Leaf)
+	b.load(node.Leaf - node.Skipped)
 	slots, valid := b.slots(node)
 	defer valid.release()
 	var children []arrow.ArrayData
 	buffers, t := []*memory.Buffer{nil}, node.Field.Type
 	switch {
 	case node.IsLeaf():
-		parts := b.leaves[node.Leaf-b.first]
+		parts := b.leaves[node.Leaf-node.Skipped-b.first]
 		buffers, err = parts[0].Segment.column.buildValues(parts, slots, valid)
 	case t.ID() == arrow.STRUCT:
 		children, err = b.buildFields(node, slots)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // As returns a copy of the node that is read as the given field, or nil if that
@@ -79,4 +80,34 @@ func (n *Node) holds(t arrow.DataType) bool {
 		return ok && decimal.GetPrecision() == t.Precision && decimal.GetScale() == t.Scale
 	}
 	return arrow.TypeEqual(own, t)
+}
+
+// Pruned returns the node with only those fields of its structs that a type has. That is
+// the node's own but for them.
+func (n *Node) Pruned(t arrow.DataType) *Node {
+	skipped := 0
+	return n.pruned(t, &skipped)
+}
+
+func (n *Node) pruned(t arrow.DataType, skipped *int) *Node {
+	kept := *n
+	kept.Field.Type = t
+	kept.Skipped = *skipped
+	if n.IsLeaf() {
+		return &kept
+	}
+	kept.Children, kept.Leaves = nil, 0
+	wanted := arrays.ChildFields(t)
+	for _, child := range n.Children {
+		if len(wanted) == 0 || t.ID() == arrow.STRUCT && wanted[0].Name != child.Field.Name && len(wanted) < len(n.Children) {
+			*skipped += child.Leaves
+			continue
+		}
+		child = child.pruned(wanted[0].Type, skipped)
+		wanted = wanted[1:]
+		kept.Children = append(kept.Children, child)
+		kept.Leaves += child.Leaves
+	}
+	kept.Leaf, kept.Skipped = kept.Children[0].Leaf, kept.Children[0].Skipped
+	return &kept
 }

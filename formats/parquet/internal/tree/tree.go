@@ -23,6 +23,8 @@ type Node struct {
 	Levels
 	// Leaf is the index of the first leaf at or below the node, and Leaves their number.
 	Leaf, Leaves int
+	// Skipped counts the leaves of its column before Leaf that [Node.Pruned] has left out.
+	Skipped int
 	// Element is set for a leaf.
 	Element *meta.SchemaElement
 	// Calendar is set for a leaf whose early dates are not Gregorian.
