@@ -58,7 +58,7 @@ dist: build
 	GOFLAGS="$$GOFLAGS -tags=$(TAGS)" go run ./tools/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -rugo bin/rugo -out dist $(PLATFORMS)
 
 interop: build $(PEERS)/bin/python
-	for script in interop engines frames postgres; do $(WITH_PEERS) python interop/$$script.py bin/rugo || exit; done
+	for script in interop engines frames postgres shapes; do $(WITH_PEERS) python interop/$$script.py bin/rugo || exit; done
 	RUGO_TEST_PYTHON=$(abspath $(PEERS))/bin/python go test -count=1 ./plugins/...
 
 interop-spark: build $(SPARK)/bin/python

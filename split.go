@@ -8,14 +8,16 @@ import (
 	"github.com/rugo/rugo/internal/sink"
 )
 
-// Splitting says how [Split] cuts a table. Exactly one of Rows, Size and By is set.
+// Splitting says how [Split] cuts a table. It has By, or one of Rows and Size, or By and one of
+// those, which then applies in each folder.
 type Splitting struct {
 	// Rows is the number of rows in each part but the last.
 	Rows int64
 	// Size is about how many bytes each part but the last takes.
 	Size int64
 	// By makes a Hive folder, column=value, for each combination of these
-	// columns' values. The files in the folders hold the other columns.
+	// columns' values. The files in the folders hold the other columns. A key
+	// such as year(ts), month(ts), day(ts) or hour(ts) is read in UTC, and leaves its column.
 	By []string
 	// Dir receives the output. By default, numbered parts go beside the source,
 	// and Hive folders into a new folder beside it that has its stem.

@@ -102,6 +102,42 @@ VERBS = [
     }),
 ]
 
+
+def stage(name: str, flags: str, sql: str, polars: str, source: str = "polars.parquet") -> Task:
+    """A conversion from Parquet to Parquet through stages."""
+    return write(name, source, "parquet", f"({sql})", "scan_parquet('{}')." + polars, f"convert {source} $OUT {flags}")
+
+
+EVENTS = "../events.parquet"
+STAGES = [
+    stage("stage: in, between, or", '--where "ship_mode in (AIR, RAIL) or quantity between 1 and 5"',
+          "from '{}' where ship_mode in ('AIR', 'RAIL') or quantity between 1 and 5",
+          "filter(pl.col('ship_mode').is_in(['AIR', 'RAIL']) | pl.col('quantity').is_between(1, 5))"),
+    stage("stage: like", "--where \"comment like '%ae%'\"", "from '{}' where comment like '%ae%'",
+          "filter(pl.col('comment').str.contains('ae', literal=True))"),
+    stage("stage: regular expression", "--where \"comment ~ 'a[eo]+n'\"", "from '{}' where regexp_matches(comment, 'a[eo]+n')",
+          "filter(pl.col('comment').str.contains('a[eo]+n'))"),
+    stage("stage: explode", "--explode tags", "select * replace (unnest(if(len(tags) > 0, tags, [null])) as tags) from '{}'",
+          "explode('tags')", EVENTS),
+    stage("stage: flatten", "--flatten", "select * exclude (\"user\"), \"user\".* from '{}'", "unnest('user', separator='.')", EVENTS),
+    stage("stage: one nested field", "-c user.country", "select \"user\".country from '{}'",
+          "select(pl.col('user').struct.field('country'))", EVENTS),
+    stage("stage: drop and rename", "--drop comment --rename tax=vat", "select * exclude (comment) rename (tax as vat) from '{}'",
+          "drop('comment').rename(dict(tax='vat'))"),
+    stage("stage: cast", "--type quantity=int8 --type 'price=decimal(12,2)'",
+          "select * replace (quantity::tinyint as quantity, price::decimal(12,2) as price) from '{}'",
+          "cast(dict(quantity=pl.Int8, price=pl.Decimal(12, 2)))"),
+    stage("stage: sort by a number", "--sort price", "from '{}' order by price", "sort('price', maintain_order=True)"),
+    stage("stage: sort by text", "--sort comment", "from '{}' order by comment", "sort('comment', maintain_order=True)"),
+    stage("stage: sort by three keys", "--sort ship_mode,ship_date,price:desc", "from '{}' order by ship_mode, ship_date, price desc",
+          "sort('ship_mode', 'ship_date', 'price', descending=[False, False, True], maintain_order=True)"),
+    stage("stage: distinct", "--distinct", "select distinct * from '{}'", "unique(maintain_order=True)"),
+    stage("stage: distinct on a key", "--distinct-on order_key", "select distinct on (order_key) * from '{}'",
+          "unique('order_key', keep='first', maintain_order=True)"),
+    stage("stage: sample", "--sample 10000 --seed 1", "from '{}' using sample 10000 rows (reservoir, 1)",
+          "collect().sample(10000, seed=1).lazy()"),
+]
+
 LIBRARY = [
     Task("library: read CSV", "clean.csv", "", {"polars": "pl.read_csv('clean.csv', try_parse_dates=True)"}),
     Task("library: read Parquet", "polars.parquet", "", {"polars": f"pl.read_parquet({ROWS})"}),
@@ -182,7 +218,7 @@ def main() -> int:
     os.chdir(args.data / "shapes")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for group in (SHAPES, VERBS, LIBRARY, START_UP, ITSELF):
+        for group in (SHAPES, VERBS, STAGES, LIBRARY, START_UP, ITSELF):
             if tasks := [task for task in group if any(word in task.name for word in args.words)]:
                 rows += report(run_task(task, args, Path(scratch)) for task in tasks)
     return int(not all(row.speed for row in rows))

@@ -38,7 +38,8 @@ func (p Pick) Apply(env core.Env, in Rows, after Need) (Rows, error) {
 	return show(env, in, picked, after.Typed)
 }
 
-// Drop leaves out some columns, and fields of structs. A struct goes with its last field.
+// Drop leaves out some columns, and fields of structs. A struct goes with its last field, and
+// its name stands for its fields even once they are flattened.
 type Drop []string
 
 // Keeps implements [Stage].
@@ -62,12 +63,14 @@ func (d Drop) From(in Rows, paths []nested.Path) (kept []nested.Path, _ error) {
 	var fields []string
 	for _, name := range d {
 		// The scan has checked a name that it did not need to read.
-		if _, err := in.Typed(name); err != nil && !slices.Contains(in.Unread, name) {
+		if in.Shown.HasField(name) || slices.Contains(in.Unread, name) {
+			continue
+		}
+		isFlattened := slices.ContainsFunc(core.ColumnNames(in.Shown), func(column string) bool { return nested.IsWithin(column, name) })
+		if _, err := in.Typed(name); err != nil && !isFlattened {
 			return nil, err
 		}
-		if !in.Shown.HasField(name) && !slices.Contains(in.Unread, name) {
-			fields = append(fields, name)
-		}
+		fields = append(fields, name)
 	}
 	isKept := func(leaf string) bool {
 		return !slices.ContainsFunc(fields, func(dropped string) bool { return nested.IsWithin(leaf, dropped) })
@@ -77,7 +80,7 @@ func (d Drop) From(in Rows, paths []nested.Path) (kept []nested.Path, _ error) {
 			path.Field.Type = nested.Prune(path.Field, isKept)
 			path.IsPruned = true
 		}
-		if path.Field.Type != nil && !slices.Contains(d, path.Field.Name) {
+		if path.Field.Type != nil && isKept(path.Field.Name) && !slices.Contains(d, path.Field.Name) {
 			kept = append(kept, path)
 		}
 	}

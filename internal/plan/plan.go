@@ -81,14 +81,14 @@ func (p Plan) settled(ctx context.Context) Plan {
 	for i, stage := range p.stages {
 		if conditions, ok := stage.(Filter); ok {
 			before := Plan{stages: p.stages[:i]}.On(p.Table)
-			p.stages[i] = Filter(filter.Settle(conditions, func(name string) bool { return before.hasColumn(ctx, name) }))
+			p.stages[i] = Filter(filter.Settle(conditions, func(name string) bool { return before.HasColumn(ctx, name) }))
 		}
 	}
 	return p
 }
 
-// hasColumn looks only at the first rows.
-func (p Plan) hasColumn(ctx context.Context, name string) bool {
+// HasColumn reports whether the plan yields a column. It looks only at the first rows.
+func (p Plan) HasColumn(ctx context.Context, name string) bool {
 	p.stages = slices.Concat([]Stage{Limit(infer.HeadRows)}, p.stages)
 	head, err := p.Read(ctx)
 	if err != nil {

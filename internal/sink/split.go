@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/metadata"
 	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/internal/encoding/wrapping"
@@ -35,9 +34,9 @@ type Part struct {
 
 // CheckSplit refuses what can be told to be wrong before the source is opened.
 func (c Config) CheckSplit(ctx context.Context, source string, how Splitting) error {
-	chosen := arrays.OneIf(how.Rows != 0) + arrays.OneIf(how.Size != 0) + arrays.OneIf(how.By != nil)
-	if chosen != 1 || how.Rows < 0 || how.Size < 0 {
-		err := core.Advise("give exactly one of %s, %s and %s, above zero", core.Flag("rows"), core.Flag("size"), core.Flag("by"))
+	isCounted, isSized := how.Rows != 0, how.Size != 0
+	if isCounted && isSized || !isCounted && !isSized && how.By == nil || how.Rows < 0 || how.Size < 0 {
+		err := core.Advise("give %s, or one of %s and %s above zero, or both kinds", core.Flag("by"), core.Flag("rows"), core.Flag("size"))
 		return &core.OptionError{Name: "rows", Err: err}
 	}
 	if how.Dir == "" && !c.isPlainPath(ctx, source) {
@@ -105,12 +104,10 @@ func (s *splitter) run(ctx context.Context) (err error) {
 	if s.how.By != nil {
 		return s.byColumns(ctx)
 	}
-	return s.plan.Run(ctx, func(r core.Reader) error {
+	return s.plan.Run(ctx, func(r core.Reader) (err error) {
 		s.set.Abort()
-		s.parts = nil
-		rows := stream.NewCursor(nopCloser{r})
-		defer rows.Close()
-		return s.inOrder(ctx, rows)
+		s.parts, err = s.inOrder(ctx, "", nopCloser{r})
+		return err
 	})
 }
 
@@ -161,36 +158,35 @@ func (s *splitter) partPath(folder string, index int) string {
 	return store.Join(folder, fmt.Sprintf("%spart%04d%s", s.prefix, s.firstFree[folder]+index, s.encoding.extension()))
 }
 
-// inOrder writes numbered parts. A table without rows gives one, to keep its columns.
-func (s *splitter) inOrder(ctx context.Context, rows *stream.Cursor) error {
+// inOrder writes numbered parts into a folder, and closes r. A table without rows gives
+// one, to keep its columns.
+func (s *splitter) inOrder(ctx context.Context, folder string, r core.Reader) (parts []Part, _ error) {
+	rows := stream.NewCursor(r)
+	defer rows.Close()
 	fill := func(w *Writer) error { return w.WriteAll(ctx, rows.First(s.how.Rows)) }
 	if s.how.Size > 0 {
 		sizer, err := newSizer(ctx, s, rows)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		fill = func(w *Writer) error { return sizer.fill(ctx, w) }
 	}
 	for {
-		part, err := s.write(ctx, s.partPath("", len(s.parts)), rows.Schema(), fill)
+		w, err := s.begin(ctx, s.partPath(folder, len(parts)), rows.Schema())
 		if err != nil {
-			return err
+			return nil, err
 		}
-		s.parts = append(s.parts, part)
+		part, err := s.end(ctx, w, fill)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
 		if _, _, err := rows.Peek(ctx); stream.IsEnd(err) {
-			return nil
+			return parts, nil
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 	}
-}
-
-func (s *splitter) write(ctx context.Context, path string, schema *arrow.Schema, fill func(*Writer) error) (Part, error) {
-	w, err := s.begin(ctx, path, schema)
-	if err != nil {
-		return Part{}, err
-	}
-	return s.end(ctx, w, fill)
 }
 
 // begin and end may be called concurrently.

@@ -17,7 +17,7 @@ func (a *app) split() *cobra.Command {
 		Long:  "Cut a file into parts, by rows, size or value. The parts appear together or not at all.",
 		Example: `rugo split trips.parquet --rows 100000
 rugo split trips.csv --size 128MB --format parquet --out-dir parts
-rugo split trips.parquet --by vendor,payment --out-dir lake`,
+rugo split trips.parquet --by 'vendor,year(pickup_at)' --size 128MB --out-dir lake`,
 	}
 	var (
 		how rugo.Splitting
@@ -28,7 +28,7 @@ rugo split trips.parquet --by vendor,payment --out-dir lake`,
 	command.Flags().StringVar(&how.Dir, "out-dir", "", "write the parts in `DIR` (default: beside the source)")
 	command.Flags().BoolVar(&how.Append, "append", false, "add the parts to those that are there, under names that are free")
 	flags := a.reading(command).withFiles()
-	flags.columnList(&by, "by", "", "make a Hive folder for each value of these `COLUMNS`")
+	flags.columnList(&by, "by", "", "make a Hive folder for each value of these `COLUMNS`, or of year(ts), month(ts), day(ts), hour(ts)")
 	command.Flags().StringVar(&flags.given.To, "format", "", "the same as --to `FORMAT` (default: the source's)")
 	return a.verb(command, 1, 1, func(_ *cobra.Command, args []string) (err error) {
 		if how.By, err = splitNames("by", by); err != nil {

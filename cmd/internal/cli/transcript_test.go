@@ -108,7 +108,7 @@ func TestTranscripts(t *testing.T) {
 
 func TestTheExamplesOfTheDocs(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```console\n.*?```")
-	for _, path := range []string{"../../../README.md", "../../../docs/command.md"} {
+	for _, path := range []string{"../../../README.md", "../../../docs/command.md", "../../../docs/shaping.md"} {
 		s, page := newShell(t), must(os.ReadFile(path))
 		if !examples.Match(page) {
 			t.Errorf("%s has no example", path)

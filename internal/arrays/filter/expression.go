@@ -1,11 +1,15 @@
 package filter
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays"
@@ -184,23 +188,37 @@ func (p *parser) name() string {
 	case name == "":
 		p.expected("a column")
 	case p.rest() == "" || p.rest()[0] == ')':
-		if name != strings.TrimSpace(p.text) {
-			p.fail("has no operator in %.60q%s", name, nearOperator(name))
-		}
-		p.fail("has no operator%s", cmp.Or(nearOperator(name), ": =, !=, <, <=, >, >=, in, between, like, ilike, ~, is null or is not null"))
+		p.lacksOperator(name)
 	}
 	return name
 }
 
-// nearOperator looks among the later words for one that is mistyped.
+var errMistyped = errors.New("has no operator")
+
+func (p *parser) lacksOperator(test string) {
+	switch operator := nearOperator(test); {
+	case operator != "":
+		p.fail("%w in %.60q; did you mean %q?", errMistyped, test, operator)
+	case test != strings.TrimSpace(p.text):
+		p.fail("has no operator in %.60q", test)
+	default:
+		p.fail("has no operator: =, !=, <, <=, >, >=, in, between, like, ilike, ~, is null or is not null")
+	}
+}
+
+// nearOperator finds a word that is one letter from an operator, and has a literal after it.
 func nearOperator(text string) string {
-	for _, word := range strings.Fields(text)[1:] {
-		if hint := core.DidYouMean(word, []string{"in", "between", "like", "ilike", "null"}); hint != "" && unicode.IsLetter(rune(word[0])) && word != "is" {
-			return hint
+	for _, match := range wordBeforeLiteral().FindAllStringSubmatch(text, -1) {
+		for _, operator := range []string{"like", "ilike", "in", "between"} {
+			if levenshtein.ComputeDistance(match[1], operator) <= 1+len(operator)/6 {
+				return operator
+			}
 		}
 	}
 	return ""
 }
+
+var wordBeforeLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s([a-z]{3,8})\s+\(?['"\d]`) })
 
 func (p *parser) test(name string) core.Predicate {
 	for _, operator := range operators {

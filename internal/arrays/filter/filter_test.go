@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -168,4 +171,84 @@ func TestStatisticsNeverExcludeARowThatPasses(t *testing.T) {
 	if excluded < 500 {
 		t.Errorf("only %d groups were excluded", excluded)
 	}
+}
+
+// spell writes a predicate as a tree.
+func spell(p core.Predicate) string {
+	if p.Operands == nil {
+		return fmt.Sprintf("[%s|%s|%s]", p.Column, p.Op, p.Value+strings.Join(p.Values, "|"))
+	}
+	var operands []string
+	for _, operand := range p.Operands {
+		operands = append(operands, spell(operand))
+	}
+	return fmt.Sprintf("%s%s(%s)", p.Op, p.Column, strings.Join(operands, ""))
+}
+
+func TestParseExpressions(t *testing.T) {
+	for condition, want := range map[string]string{
+		"a=1 OR b=2 and not(c is null)":           "or([a|=|1]and([b|=|2]not([c|is null|])))",
+		"(a=1 or b = x (y))and c not in(1,'a,b')": "and(or([a|=|1][b|=|x (y)])not([c|in|1|a,b]))",
+		"a between 1 and 2 and b ilike '%x'":      "and(and([a|>=|1][a|<=|2])[b|ilike|%x])",
+		"a like A%":                               "[a|like|A%]",
+		"a !~ '^(x|y)$'":                          "not([a|~|^(x|y)$])",
+		"not paid = true":                         "notnot paid([paid|=|true])",
+		"ship date >= 2024-01-01 10:00 and x=''":  "and([ship date|>=|2024-01-01 10:00][x|=|])",
+		// Each of these is one comparison.
+		"Home Town=St. John's (north)":  "[Home Town|=|St. John's (north)]",
+		"Price in (USD) > 5":            "[Price in (USD)|>|5]",
+		"(kg) weight < 3":               "[(kg) weight|<|3]",
+		"Looks like rain = true":        "[Looks like rain|=|true]",
+		"Would like is null":            "[Would like|is null|]",
+		"Days between in and out > 3":   "[Days between in and out|>|3]",
+		"Terms and Conditions = yes":    "[Terms and Conditions|=|yes]",
+		"a~b = 1":                       "[a~b|=|1]",
+		"mood = :)":                     "[mood|=|:)]",
+		"firm = Smith and Sons like it": "[firm|=|Smith and Sons like it]",
+		"state = OR":                    "[state|=|OR]",
+		"not = 1":                       "[not|=|1]",
+	} {
+		if got, err := Parse(condition); spell(got) != want || err != nil {
+			t.Errorf("%s: got %s, %v", condition, spell(got), err)
+		}
+	}
+	for _, condition := range []string{"(a = 1 or b = 2", "a in (1", "a in ()", "a in (1, null)", "a between 1", "a = 1 && b = 2", "a = 'x' or"} {
+		if got, err := Parse(condition); err == nil {
+			t.Errorf("%s: got %s", condition, spell(got))
+		}
+	}
+	deep := func(depth int) error {
+		_, err := Parse(strings.Repeat("(", depth) + "a in (1)" + strings.Repeat(")", depth))
+		return err
+	}
+	if deep(MaxNesting) != nil || !errors.Is(deep(1_000_000), core.ErrLimit) {
+		t.Errorf("nesting: %v, %.80v", deep(MaxNesting), deep(1_000_000))
+	}
+}
+
+func FuzzAnyConditionIsRefusedOrCanBeApplied(f *testing.F) {
+	for _, seed := range []string{"a = 1 or not (b in (x, 'y') and a between 1 and 2)", "b not like '%_' and b ~ x", "not a is not null", `"a"!=(`} {
+		f.Add(seed)
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "a", Type: arrow.PrimitiveTypes.Int64}, {Name: "b", Type: arrow.BinaryTypes.String}}, nil)
+	batch := formattest.NewGenerator(1).Table(schema, 20).Batches[0]
+	passing := func(p core.Predicate) ([]int32, error) {
+		bound, err := Bind(schema, []core.Predicate{p})
+		if err != nil {
+			return nil, err
+		}
+		return bound.Select(batch.Columns(), 20)
+	}
+	f.Fuzz(func(t *testing.T, condition string) {
+		predicate, err := Parse(condition)
+		if err != nil {
+			return
+		}
+		rows, err := passing(predicate)
+		others, othersErr := passing(negated(predicate))
+		// No value is null, so every row passes one of the two.
+		if all := slices.Compact(slices.Sorted(slices.Values(append(rows, others...)))); err == nil && othersErr == nil && len(all)+len(rows)+len(others) != 40 {
+			t.Errorf("%q keeps %v, and its negation %v", condition, rows, others)
+		}
+	})
 }

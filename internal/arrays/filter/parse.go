@@ -31,8 +31,9 @@ var joined = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(
 func Parse(condition string) (core.Predicate, error) {
 	expression, err := parseExpression(condition)
 	comparison, comparisonErr := parseComparison(strings.TrimSpace(condition))
+	isMistyped := errors.Is(err, errMistyped) && comparison.Bare
 	switch {
-	case comparisonErr == nil && (err != nil || isComparison(expression)):
+	case comparisonErr == nil && !isMistyped && (err != nil || isComparison(expression)):
 		return comparison, nil
 	case err != nil:
 		return core.Predicate{}, &core.OptionError{Name: "where", Err: err}

@@ -62,6 +62,7 @@ type Sorter struct {
 	decoded ipcmeta.Schema
 	keys    []arrow.Field
 
+	mayPass bool
 	// The first batch settles these two.
 	runBytes int64
 	direct   map[string]bool
@@ -101,7 +102,9 @@ func (s *Sorter) Schema() *arrow.Schema { return s.schema }
 
 // Sort takes in all of r. The rows of a few folders may go to pass as they come,
 // in the batches that Read would have given, and Read then has none for them.
+// If pass is nil, all are set aside.
 func (s *Sorter) Sort(ctx context.Context, r core.Reader, pass func(folder string, rows arrow.RecordBatch) error) error {
+	s.mayPass = pass != nil
 	ended := false
 	nextRun := func(ctx context.Context) (job pipeline.Job[[]group], _ error) {
 		if ended {
@@ -140,7 +143,7 @@ func (s *Sorter) readRun(ctx context.Context, r core.Reader) (run []arrow.Record
 func (s *Sorter) settle(first arrow.RecordBatch) {
 	groups, _, _ := s.assign([]arrow.RecordBatch{first}) // the run's job reports an error
 	s.runBytes, s.direct = min(int64(len(groups)+1)*groupBytes, mostRunBytes), map[string]bool{}
-	if len(groups) <= int(min(s.env.Pool.Memory()/writerBytes, mostDirect)) {
+	if s.mayPass && len(groups) <= int(min(s.env.Pool.Memory()/writerBytes, mostDirect)) {
 		for _, g := range groups {
 			s.direct[g.folder] = true
 		}
