@@ -39,18 +39,19 @@ func (t *Table) Count(ctx context.Context) (int64, error) { return t.plan.Count(
 
 // RowGroups describes the stored chunks of the table's columns, from metadata.
 func (t *Table) RowGroups(ctx context.Context) ([]core.RowGroup, error) {
-	if err := t.refuseReshaped(); err != nil {
+	if err := t.refuseReshaped(ctx); err != nil {
 		return nil, err
 	}
 	return t.rowGroups(ctx, t.job.Columns)
 }
 
 // refuseReshaped is for what describes the columns as they are stored.
-func (t *Table) refuseReshaped() error {
-	if !t.plan.Reshapes() {
+func (t *Table) refuseReshaped(ctx context.Context) error {
+	isField := func(name string) bool { return t.plan.IsField(ctx, name) }
+	if !t.plan.Reshapes() && !slices.ContainsFunc(t.job.Columns, isField) {
 		return nil
 	}
-	return core.Unsupported("this shows the columns as they are stored, so it takes no stage but %s", core.Flag("columns"))
+	return core.Unsupported("this shows the columns as they are stored, so %s can pick only whole ones, and no other stage applies", core.Flag("columns"))
 }
 
 // RowGroupSizes is the number of rows in each row group, Where aside.
@@ -76,7 +77,7 @@ func (t *Table) rowGroups(ctx context.Context, columns []string) ([]core.RowGrou
 
 // View makes one of the tables that the format's descriptor lists, such as "pages".
 func (t *Table) View(ctx context.Context, name string) (arrow.RecordBatch, error) {
-	if err := t.refuseReshaped(); err != nil {
+	if err := t.refuseReshaped(ctx); err != nil {
 		return nil, err
 	}
 	format := t.Format()
@@ -89,7 +90,7 @@ func (t *Table) View(ctx context.Context, name string) (arrow.RecordBatch, error
 
 // Explain says which dialect a text file has, and why each column has its type.
 func (t *Table) Explain(ctx context.Context) (core.Explanation, error) {
-	if err := t.refuseReshaped(); err != nil {
+	if err := t.refuseReshaped(ctx); err != nil {
 		return core.Explanation{}, err
 	}
 	evidence, err := t.plan.Table.Evidence(ctx)

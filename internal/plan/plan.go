@@ -14,6 +14,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays/filter"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/internal/table"
 	"github.com/rugo/rugo/internal/text/infer"
@@ -104,6 +105,19 @@ func (p Plan) Reshapes() bool {
 		_, picks := stage.(Pick)
 		return !picks && stage.Keeps()&AllColumns == 0
 	})
+}
+
+// IsField reports whether a name is that of a field in the table's structs, and of no column.
+func (p Plan) IsField(ctx context.Context, name string) bool {
+	if !isDotted(name) {
+		return false
+	}
+	schema, err := p.Table.Schema(ctx)
+	if err != nil {
+		return false // Reading proper will meet it.
+	}
+	path, err := nested.Find(schema, name)
+	return err == nil && !path.IsColumn()
 }
 
 // On is the same plan for another table.
