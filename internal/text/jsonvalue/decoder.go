@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/text/infer"
 )
 
 // ErrGuessFailed says that a value did not fit a guessed type.
@@ -26,6 +27,8 @@ type Plan struct {
 	Stated func(column string) bool
 	// Only, if set, names all the keys that a row may have.
 	Only *arrow.Schema
+	// Header, if set, says that rows are arrays, and names their cells.
+	Header *infer.Header
 }
 
 // Decoder reads rows. One goroutine uses it at a time.
@@ -34,6 +37,8 @@ type Decoder struct {
 	plan    Plan
 	raisers []raiser
 	rows    int
+	// places has the column of each cell, if rows are arrays.
+	places []*node
 }
 
 // NewDecoder refuses, by name, a column whose type cannot be read from JSON.
@@ -78,9 +83,12 @@ func (d *Decoder) SetText(text []byte, offset int64) {
 	d.base = offset
 }
 
-// Row reads the object at position p of the text, and returns the position after
+// Row reads the row at position p of the text, and returns the position after
 // it. After a fault, what the Decoder holds and has learnt is unsound.
 func (d *Decoder) Row(p int) (int, *Fault) {
+	if d.plan.Header != nil {
+		return d.cellRow(p)
+	}
 	if d.text[p] != '{' {
 		d.expected(p, "an object as a row")
 		return 0, d.fault

@@ -6,8 +6,8 @@ import (
 	"github.com/rugo/rugo/internal/arrays"
 )
 
-// Extent finds where an object ends, from its brackets and quotes alone and in
-// text that may come in pieces. The zero value expects the opening brace.
+// Extent finds where an object or array ends, from its brackets and quotes alone and in
+// text that may come in pieces. The zero value expects the opening bracket.
 type Extent struct {
 	// Broken says that the object ended early, at something that JSON rules out.
 	Broken bool
@@ -28,7 +28,7 @@ func (e *Extent) Feed(piece []byte) (int, bool) {
 		case e.inString && c >= ' ':
 			e.inString = e.escaped || c != '"'
 			e.escaped = !e.escaped && c == '\\'
-		case e.inString, c == '{' && e.depth > 0 && e.last != ':' && e.last != ',' && e.last != '[':
+		case e.inString, (c == '{' || c == '[') && e.depth > 0 && e.last != ':' && e.last != ',' && e.last != '[':
 			e.Broken = true
 			return p, true
 		case c == '}' || c == ']':
