@@ -15,7 +15,7 @@ func TestCases(t *testing.T) {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
-			read, err := formattest.ReadAll(t.Context(), Format{}, c.Input(t), core.OpenConfig{}, core.Scan{})
+			read, err := formattest.ReadAll(t.Context(), Format{}, c.Input(t), with(c.Args...).config, core.Scan{})
 			defer read.Release()
 			if err := c.Check(read.Schema, read.Batches, err); err != nil {
 				t.Error(err)

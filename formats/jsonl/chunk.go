@@ -17,6 +17,8 @@ const (
 	lookBehind = 512
 	// guesses is how many starts a chunk tries before it waits to be told.
 	guesses = 4
+	// guessedGap is how far past its stretch a chunk that guessed its start looks for the next array.
+	guessedGap = 1 << 20
 )
 
 // chunk is the job of reading the rows that start in one range of a file.
@@ -25,6 +27,7 @@ type chunk struct {
 	chunks.Stretch
 
 	window  window
+	cursor  cursor
 	decoder *jsonvalue.Decoder
 
 	// first is where the first row seems to start, and next the first that was not read.
@@ -52,8 +55,11 @@ func (c *chunk) run() *chunk {
 	c.first = core.Unknown
 	c.window = newWindow(c.file.text, c.file.env.Allocator, max(0, c.From-lookBehind))
 	defer c.window.text.Release()
+	c.cursor = c.file.newCursor(&c.window)
 	if c.Confirmed {
 		c.first = c.From
+	} else {
+		c.cursor.limit = c.To + guessedGap
 	}
 	if c.err = c.window.extend(c.To + c.file.overhang); c.err == nil {
 		c.err = c.guessAndRead()
@@ -77,15 +83,19 @@ func (c *chunk) guessAndRead() error {
 	}
 	w, from := &c.window, c.From
 	for try := 1; ; try++ {
-		found := guessRow(w.text.Values, int(from-w.start), int(min(c.To, w.end())-w.start), c.file.inArray)
+		found := c.cursor.guessRow(int(from-w.start), int(min(c.To, w.end())-w.start))
 		if found < 0 {
 			c.first, c.rows = core.Unknown, 0
 			return nil
 		}
 		c.first = w.start + int64(found)
 		err := c.read()
+		if errors.Is(err, jsonvalue.ErrPastLimit) {
+			c.first, c.rows = core.Unknown, 0
+			return nil
+		}
 		bad, ok := errors.AsType[*fault](err)
-		if !ok || !c.file.inArray || try == guesses {
+		if !ok || c.file.isBareObjects() || try == guesses {
 			return err
 		}
 		// The guess was probably in a long nested list, which has now ended.
@@ -145,20 +155,10 @@ func (c *chunk) decode() (err error) {
 		if c.rows == c.MostRows {
 			// What follows the last row that is wanted is not looked at.
 			c.next = noRow
-		} else if c.next, err = c.rowAfter(end); err != nil {
+		} else if c.next, err = c.cursor.rowAfter(end); err != nil {
 			return err
 		}
 	}
 	c.rejects = c.rejects[:rejected]
 	return nil
-}
-
-// rowAfter finds the row that follows one which ended at an offset.
-func (c *chunk) rowAfter(end int64) (int64, error) {
-	if text := c.window.from(end); !c.file.inArray {
-		if p := skipSpace(text, 0); p < len(text) {
-			return end + int64(p), nil
-		}
-	}
-	return nextRow(&c.window, end, c.file.inArray, true)
 }

@@ -2,53 +2,72 @@ package jsonl
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 
 	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
 
-// trialBytes is how far a list of objects must run on to be taken for the rows.
+// trialBytes is how far a list must run on to be taken for the rows.
 const trialBytes = 8 << 10
 
-// guessRow returns where the first row at or after from seems to start, or -1 if
+// guessRow returns where in the window the first row at or after from seems to start, or -1 if
 // none does before to. Only the chunk before can tell whether it is right.
 //
-// Outside strings, two objects follow each other with nothing between only at the
+// Outside strings, two rows follow each other with nothing between only at the
 // top level. With a comma between, they may also be in a nested list.
-func guessRow(text []byte, from, to int, inArray bool) int {
+func (c *cursor) guessRow(from, to int) int {
+	text := c.window.text.Values
+	opening, _ := c.brackets()
 	for from < to {
-		brace := bytes.IndexByte(text[from:to], '{')
-		if brace < 0 {
+		start := bytes.IndexByte(text[from:to], opening)
+		if start < 0 {
 			break
 		}
-		brace += from
-		from = brace + 1
-		if !followsObject(text[:brace], inArray) || !opensObject(text, brace) {
+		start += from
+		from = start + 1
+		if !c.mayPrecedeRow(text[:start]) || opening == '{' && !opensObject(text, start) {
 			continue
 		}
-		if !inArray {
-			return brace
+		if !c.inArray {
+			return start
 		}
-		end, nested := tryList(text, brace)
-		if !nested {
-			return brace
+		end, nested := tryList(text, start)
+		if !nested || text[end] == ']' && c.endsRows(end) {
+			return start
 		}
 		from = max(from, end)
 	}
 	return -1
 }
 
-func followsObject(before []byte, inArray bool) bool {
-	before = trimSpace(before)
-	if inArray {
-		list, found := bytes.CutSuffix(before, []byte(","))
-		if !found {
+// mayPrecedeRow reports whether text ends in a row, or in the start of a later page's array.
+func (l *layout) mayPrecedeRow(text []byte) bool {
+	_, closing := l.brackets()
+	if l.inArray {
+		if before, isFirst := cutMark(text, '['); isFirst {
+			return l.mayPrecedeArray(before)
+		}
+		var hasComma bool
+		if text, hasComma = cutMark(text, ','); !hasComma {
 			return false
 		}
-		before = trimSpace(list)
 	}
-	return bytes.HasSuffix(before, []byte("}"))
+	_, followsRow := cutMark(text, closing)
+	return followsRow
+}
+
+func (l *layout) mayPrecedeArray(text []byte) bool {
+	if l.records == nil {
+		_, followsArray := cutMark(text, ']')
+		return followsArray
+	}
+	text, _ = cutMark(text, ':')
+	text, _ = cutMark(text, '"')
+	return bytes.HasSuffix(text, []byte(l.records.keys[len(l.records.keys)-1]))
+}
+
+// cutMark removes a mark, and the white space after it, from the end of text.
+func cutMark(text []byte, mark byte) (before []byte, found bool) {
+	return bytes.CutSuffix(trimSpace(text), []byte{mark})
 }
 
 func trimSpace(text []byte) []byte {
@@ -64,9 +83,10 @@ func opensObject(text []byte, brace int) bool {
 	return p == len(text) || text[p] == '"' || text[p] == '}'
 }
 
-// tryList follows the objects of a list for a while, and reports whether, and
-// where, it proves not to be the list of rows.
+// tryList follows the items of a list for a while, and reports whether, and
+// where, it ends or proves not to be a list of rows.
 func tryList(text []byte, p int) (end int, nested bool) {
+	opening := text[p]
 	text = text[:min(len(text), p+trialBytes)]
 	for {
 		var extent jsonvalue.Extent
@@ -81,40 +101,17 @@ func tryList(text []byte, p int) (end int, nested bool) {
 		if p = skipSpace(text, after+1); p == len(text) {
 			return 0, false
 		}
-		if text[after] != ',' || text[p] != '{' {
+		if text[after] != ',' || text[p] != opening {
 			return after, true
 		}
 	}
 }
 
-var errArrayOpen = fmt.Errorf("%w: the array of rows is never closed", jsonvalue.ErrCutOff)
-
-// nextRow passes what stands between rows: white space and, in an array, a comma
-// or the closing bracket.
-func nextRow(w *window, offset int64, inArray, afterRow bool) (int64, error) {
-	bad := func(at int64, err error) (int64, error) { return 0, &fault{at: at, row: at, malformed: true, err: err} }
-	at, token, err := w.token(offset)
-	switch {
-	case err != nil:
-		return 0, err
-	case !inArray && token == endOfText:
-		return noRow, nil
-	case !inArray:
-		return at, nil
-	case token == ']':
-		if at, token, err = w.token(at + 1); err != nil || token == endOfText {
-			return noRow, err
-		}
-		return bad(at, errors.New("invalid JSON: text follows the array of rows"))
-	case afterRow && token == ',':
-		if at, token, err = w.token(at + 1); err != nil {
-			return 0, err
-		}
-	case afterRow && token != endOfText:
-		return bad(at, errors.New("invalid JSON: expected ',' or ']' after a row"))
-	}
-	if token == endOfText {
-		return bad(offset, errArrayOpen)
-	}
-	return at, nil
+// endsRows reports whether the bracket at a position is followed as an array of rows would be.
+func (c *cursor) endsRows(bracket int) bool {
+	after, limit := c.window.start+int64(bracket)+1, c.limit
+	c.limit = after + trialBytes
+	_, err := c.firstItem(after, true)
+	c.limit = limit
+	return err == nil
 }

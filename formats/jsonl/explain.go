@@ -76,11 +76,7 @@ func (f *file) evidenceOf(s *survey) (_ core.Evidence, err error) {
 	if e.schema, err = f.stated.apply(s.evidence.Fields()); err != nil {
 		return nil, err
 	}
-	layout := "objects one after another"
-	if f.inArray {
-		layout = "one array of objects"
-	}
-	e.explanation.Dialect = []core.Finding{{Name: "encoding", Value: f.text.Encoding}, {Name: "rows", Value: layout}}
+	e.explanation.Dialect = []core.Finding{{Name: "encoding", Value: f.text.Encoding}, {Name: "rows", Value: f.describe()}}
 	if e.explanation.Reasons, err = f.withLines(e.reasons()); err != nil {
 		return nil, f.locate(err)
 	}

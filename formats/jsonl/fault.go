@@ -38,6 +38,8 @@ func (f *file) locate(err error) error {
 	switch {
 	case errors.Is(bad, jsonvalue.ErrCutOff):
 		located.Line = rowLine
+	case errors.Is(bad, errRowTooLong) && bad.row == f.firstRow && f.isBareObjects():
+		located.Err = f.adviseRecords(bad.err)
 	case bad.malformed && line != rowLine:
 		// A line that was cut short shows only in the lines after it.
 		located.Err = fmt.Errorf("%w, in the row that begins on line %d", bad.err, rowLine)

@@ -18,7 +18,7 @@ type file struct {
 	stated statedTypes
 	reject func(core.RejectedRow)
 
-	inArray  bool
+	layout
 	firstRow int64
 
 	// sampleBytes of the head are the ground for a guess, and a chunk's window
@@ -37,27 +37,23 @@ type survey struct {
 	next int64
 }
 
-func newFile(text *decode.Text, config core.OpenConfig) (*file, error) {
+func newFile(text *decode.Text, config core.OpenConfig, options core.Options) (*file, error) {
 	f := &file{
 		text: text, env: config.Env, stated: statedTypes(config.Stated), reject: config.Reject,
 		sampleBytes: 2 << 20, overhang: 16 << 10,
 	}
-	head := newWindow(text, f.env.Allocator, 0)
-	at, token, err := head.token(0)
-	if err != nil {
-		return nil, err
-	}
-	if f.inArray = token == '['; f.inArray {
-		at++
-	}
-	if f.firstRow, err = nextRow(&head, at, f.inArray, false); err != nil {
+	if err := f.findRows(options); err != nil {
 		return nil, f.locate(err)
 	}
 	return f, nil
 }
 
 func (f *file) newSurvey() *survey {
-	return &survey{evidence: jsonvalue.NewEvidence(), next: f.firstRow}
+	evidence := jsonvalue.NewEvidence()
+	if h := f.header; h != nil {
+		evidence.AddColumns(h.Names[:len(h.Names)-h.Unnamed], f.stated.has)
+	}
+	return &survey{evidence: evidence, next: f.firstRow}
 }
 
 // extend surveys the rows that start before stop, but no more than limit of them.
@@ -79,6 +75,9 @@ func (f *file) extend(ctx context.Context, s *survey, stop, limit int64) error {
 		return f.locate(err)
 	}
 	if p.IsWhole() {
+		if f.whole == nil {
+			f.noteRecords(s)
+		}
 		f.whole = s
 	}
 	return nil

@@ -1,5 +1,6 @@
 // Package jsonl reads and writes JSON rows: one object to a line, objects one
-// after another, or one array of objects.
+// after another, or arrays of objects, which may be inside objects. Rows that are
+// arrays are read as cells.
 package jsonl
 
 import (
@@ -24,7 +25,7 @@ func (f Format) Describe() core.Descriptor {
 		Name: "jsonl", Summary: "JSON Lines: one object to a line",
 		Extensions: []string{".jsonl", ".ndjson"}, Opening: []string{"{"},
 		Reads: true, Writes: true, Infers: true, Syntax: "json", QuotesText: true, Sparse: true,
-		ReadOptions:  core.OptionSet{decode.EncodingOption()},
+		ReadOptions:  readOptions(),
 		WriteOptions: writeOptions,
 	}
 	if f.Array {
@@ -32,6 +33,11 @@ func (f Format) Describe() core.Descriptor {
 		d.Extensions, d.Opening = []string{".json"}, []string{"["}
 	}
 	return d
+}
+
+func readOptions() core.OptionSet {
+	records := core.Option{Name: "records", Kind: core.StringOption, Help: "the array inside an object that holds the rows, such as data or result.orders"}
+	return append(core.OptionSet{decode.EncodingOption(), records}, headerOptions()...)
 }
 
 // Open implements [core.Format].
@@ -45,7 +51,7 @@ func (f Format) Open(ctx context.Context, src core.Source, config core.OpenConfi
 	if err != nil {
 		return nil, err
 	}
-	opened, err := newFile(text, config)
+	opened, err := newFile(text, config, options)
 	if err != nil {
 		text.Close()
 		return nil, core.InFile(src.Name(), err)

@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,8 +29,39 @@ type setup struct {
 	// chunk, if set, is the size of chunks, of the sample and of the overhang.
 	chunk  int64
 	stream bool
+	// name is the file's, if that is not in.jsonl.
+	name   string
 	config core.OpenConfig
 	scan   core.Scan
+}
+
+// with returns a setup that has flags such as --records data --header.
+func with(flags ...string) setup {
+	options := core.Options{}
+	var name string
+	for _, word := range flags {
+		if flag, isFlag := strings.CutPrefix(word, "--"); isFlag {
+			name, word = flag, "true"
+		}
+		options[name] = []string{word}
+	}
+	return setup{config: core.OpenConfig{Options: options}}
+}
+
+// everyWay returns the setup whole, and in chunks that cut a small file at every place.
+func (s setup) everyWay() []setup {
+	ways := []setup{s}
+	for _, s.chunk = range []int64{1, 2, 3, 5, 8, 13, 21, 34} {
+		s.stream, s.scan.Guess = s.chunk%2 == 0, s.chunk%3 != 0
+		ways = append(ways, s)
+	}
+	return ways
+}
+
+// noting returns a setup that adds its notes to a list.
+func (s setup) noting(notes *[]string) setup {
+	s.config.Env.Note = func(note core.Note) { *notes = append(*notes, note.String()) }
+	return s
 }
 
 // table is what was read: its types as text, and its rows as plain values.
@@ -44,9 +76,10 @@ func (s setup) open(t *testing.T, content string) (*file, error) {
 	allocator := memory.NewCheckedAllocator(memory.NewGoAllocator())
 	t.Cleanup(func() { allocator.AssertSize(t, 0) })
 	s.config.Env.Allocator = allocator
-	var src core.Source = source.Bytes("in.jsonl", []byte(content))
+	name := cmp.Or(s.name, "in.jsonl")
+	var src core.Source = source.Bytes(name, []byte(content))
 	if s.stream {
-		piped := spool.New(t.Context(), "in.jsonl", strings.NewReader(content), "")
+		piped := spool.New(t.Context(), name, strings.NewReader(content), "")
 		t.Cleanup(func() { piped.Close() })
 		src = piped
 	}

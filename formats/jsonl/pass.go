@@ -45,9 +45,10 @@ func (f *file) newPass(plan jsonvalue.Plan, from, stop, limit int64) *pass {
 	if plan.Build != nil {
 		columns = leaves(plan.Build.Fields())
 	}
-	t := &task{file: f, plan: plan, maxCells: 2 * core.BatchBytes(columns) / cellBytes}
+	t := &task{file: f, plan: f.withHeader(plan), maxCells: 2 * core.BatchBytes(columns) / cellBytes}
 	if f.reject != nil {
 		t.checks, t.siftFirst = f.checksFor(plan)
+		t.checks = f.withHeader(t.checks)
 	}
 	p := &pass{task: t, fullSize: cmp.Or(f.chunkBytes, int64(core.BatchBytes(columns)))}
 	p.size = p.fullSize
@@ -60,6 +61,13 @@ func (f *file) newPass(plan jsonvalue.Plan, from, stop, limit int64) *pass {
 		StretchBytes: p.size, JobBytes: p.jobBytes(), JobsPerThread: 3, Begin: p.begin,
 	})
 	return p
+}
+
+func (l *layout) withHeader(plan jsonvalue.Plan) jsonvalue.Plan {
+	if l.header != nil {
+		plan.Header = &l.header.Header
+	}
+	return plan
 }
 
 func leaves(fields []arrow.Field) int {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -26,9 +27,11 @@ func standardRows(content string) (rows []any, ok bool) {
 		}
 		rows = append(rows, row)
 	}
-	if len(rows) == 1 {
-		if list, isList := rows[0].([]any); isList {
-			rows = list
+	if !slices.ContainsFunc(rows, func(row any) bool { _, isList := row.([]any); return !isList }) {
+		pages := rows
+		rows = nil
+		for _, page := range pages {
+			rows = append(rows, page.([]any)...)
 		}
 	}
 	for _, row := range rows {
@@ -52,6 +55,9 @@ func checkReading(t *testing.T, content string, chunk int64) {
 	checkRejecting(t, content, chunk)
 	if strings.Contains(content, "NaN") || strings.Contains(content, "Infinity") {
 		return
+	}
+	if f, err := (setup{}).open(t, content); err == nil && f.header != nil {
+		return // Rows that are arrays have a test of their own.
 	}
 	want, valid := standardRows(content)
 	if err != nil {
@@ -90,6 +96,9 @@ func FuzzChunksNeverChangeRows(f *testing.F) {
 	f.Add(`[{"a":[{"b":1},{"b":2}]},{"a":[],"s":"},{"},{"s":"\u00e9\ud83c\udf1e"}]`, uint8(9))
 	f.Add("{\n  \"a\": 12345678901234567890\n}\r\n{\"a\": -0.0}{\"a\":1e400}", uint8(1))
 	f.Add("{\"a\":\"NaN\"}\n{\"a\":-Infinity}\n{\"a\":\n{\"a\":1,\"a\":2}\n", uint8(7))
+	f.Add(`[{"a":[{}]}][][{"a":[]},{}]`, uint8(2))
+	f.Add("[\"a\",\"b\"]\n[1,[[2],[3]]]\n[\"][\"]", uint8(3))
+	f.Add(`[["a"],[1,2]] [["a"],[]]`, uint8(3))
 	f.Fuzz(func(t *testing.T, content string, chunk uint8) {
 		if content != "" && content[0] < utf8.RuneSelf {
 			checkReading(t, content, int64(chunk)+1)

@@ -41,7 +41,7 @@ func (c *chunk) sift() error {
 				break
 			}
 		}
-		if row, err = c.rowAfter(end); err != nil {
+		if row, err = c.cursor.rowAfter(end); err != nil {
 			return err
 		}
 	}

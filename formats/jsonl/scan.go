@@ -22,7 +22,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	r.schema = plan.Build
 	plan.Build = withoutTwins(r.schema)
 	// Making a decoder now refuses a type that cannot be read, even in a file of no rows.
-	decoder, err := jsonvalue.NewDecoder(f.env.Allocator, plan)
+	decoder, err := jsonvalue.NewDecoder(f.env.Allocator, f.withHeader(plan))
 	if err != nil {
 		return nil, f.locate(err)
 	}

@@ -15,13 +15,15 @@ type walk struct {
 	window   *window
 	decoder  *jsonvalue.Decoder
 	overhang int64
+	opening  byte
 	// margin is the room that the next row is expected to need.
 	margin int64
 }
 
 func (c *chunk) newWalk(decoder *jsonvalue.Decoder) walk {
 	decoder.SetText(c.window.text.Values, c.window.start)
-	return walk{window: &c.window, decoder: decoder, overhang: c.file.overhang, margin: noRow}
+	opening, _ := c.file.brackets()
+	return walk{window: &c.window, decoder: decoder, overhang: c.file.overhang, opening: opening, margin: noRow}
 }
 
 // row reads the row at an offset, and returns the offset after it.
@@ -63,7 +65,7 @@ func (k *walk) confirm(row int64, bad *jsonvalue.Fault) error {
 // cover extends the window over the row at an offset, and at least to another.
 func (k *walk) cover(row, least int64) error {
 	w := k.window
-	if w.from(row)[0] != '{' {
+	if w.from(row)[0] != k.opening {
 		least = max(least, row+1)
 	} else if end, _, err := w.measure(row); err == nil {
 		least = max(least, end+1)

@@ -93,7 +93,7 @@ func skipSpace(text []byte, p int) int {
 	return p
 }
 
-// measure finds the end of the object at an offset, and whether it is whole.
+// measure finds the end of the row at an offset, and whether it is whole.
 func (w *window) measure(row int64) (end int64, whole bool, err error) {
 	var (
 		extent jsonvalue.Extent
