@@ -137,7 +137,7 @@ func (r *records) skipOther(s *jsonvalue.Stream, key string, depth int) {
 	if key == r.keys[depth] {
 		s.Fail(fmt.Errorf("the key %q appears twice in one object", key))
 	} else if strings.Contains(key, ".") {
-		if rival := append(r.keys[:depth:depth], key); spells(r.path, rival) {
+		if rival := slices.Concat(r.keys[:depth], []string{key}); spells(r.path, rival) {
 			s.Fail(core.Advise("%q is also the name of a key, found too late to be read; %s %s reads that one",
 				r.path, core.Flag("records"), shellWord(escapedPath(rival))))
 		}
