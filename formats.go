@@ -52,11 +52,12 @@ func (j *job) readOptions(format core.Descriptor) (core.Options, error) {
 	for _, option := range format.ReadOptions {
 		if j.Format.Has(option.Name) {
 			options[option.Name] = j.Format[option.Name]
-			j.readerTook[option.Name] = true
 		}
 	}
 	return options, nil
 }
+
+func (j *job) took(option string) { j.inTurn(func() { j.readerTook[option] = true }) }
 
 // writeOptions is called once the input is open, so that the reader has had its pick.
 func (j *job) writeOptions(from, format core.Descriptor) (core.Options, error) {

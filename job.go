@@ -83,7 +83,7 @@ func (j *job) tableConfig(ctx context.Context, entries []table.Entry) (table.Con
 	progress := cmp.Or(j.progress, table.NewProgress(j.Progress, entries, false))
 	return table.Config{
 		Opener:  table.Opener{Env: j.env, Stores: j.Stores, Formats: j.Formats, Format: from, Progress: progress},
-		Options: j.readOptions, Stated: j.Stated, Reject: j.Reject, Union: j.Union, FilenameColumn: j.FilenameColumn,
+		Options: j.readOptions, Took: j.took, Stated: j.Stated, Reject: j.Reject, Union: j.Union, FilenameColumn: j.FilenameColumn,
 		Awaited: j.isAwaited,
 	}, err
 }

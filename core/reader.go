@@ -22,6 +22,12 @@ type File interface {
 	Close() error
 }
 
+// Decliner is a [File] to which some of its format's read options mean nothing. A writer that
+// has one of the same name then gets it, and otherwise it is refused.
+type Decliner interface {
+	Declined() []string
+}
+
 // Reader yields rows as record batches, in file order. One goroutine uses it at
 // a time.
 //

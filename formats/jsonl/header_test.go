@@ -73,11 +73,6 @@ func TestFaultsInArraysOfCells(t *testing.T) {
 			}
 		}
 	}
-	for _, flags := range [][]string{{"--no-header"}, {"--skip", "1"}} {
-		if _, err := with(flags...).read(t, `{"a":1}`); !slices.Contains(core.FlagsOf(err), core.Flag(flags[0][2:])) {
-			t.Errorf("%s with objects: got %v", flags, err)
-		}
-	}
 }
 
 func TestCellsTakeStatedTypesAndRejects(t *testing.T) {

@@ -1,7 +1,6 @@
 package jsonl
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/rugo/rugo/core"
@@ -80,7 +79,7 @@ func (f *file) findRows(options core.Options) error {
 	if token == '[' {
 		return f.findHeader(&c, mode, options)
 	}
-	return checkNoHeaderOptions(options)
+	return nil
 }
 
 // isFirstRow reports whether an array that begins with a plain value is a row. One
@@ -99,15 +98,13 @@ func isFirstRow(s *jsonvalue.Stream, mode infer.HeaderMode) (bool, error) {
 		"one array of plain values is not a table; %s reads it as a row, and %s as column names", core.Flag("no-header"), core.Flag("header"))}
 }
 
-// checkNoHeaderOptions refuses the options that would mean nothing to rows that are objects.
-func checkNoHeaderOptions(options core.Options) error {
-	const reason = "the rows are objects, and have no header"
-	switch {
-	case options.Bool("no-header"):
-		forWriter := core.Flag(core.ForWriter("no-header"))
-		return &core.OptionError{Name: "no-header", Err: core.Advise(reason+"; %s leaves it out of the output", forWriter)}
-	case options.Int("skip") > 0:
-		return &core.OptionError{Name: "skip", Err: errors.New(reason + " to skip to")}
+// Declined implements [core.Decliner]. Rows that are objects have no header.
+func (f *file) Declined() (names []string) {
+	if f.header != nil {
+		return nil
 	}
-	return nil
+	for _, option := range infer.HeaderOptions() {
+		names = append(names, option.Name)
+	}
+	return names
 }

@@ -92,6 +92,12 @@ func (t *Table) openEntry(ctx context.Context, entry Entry, stated core.StatedTy
 		return nil, errors.Join(err, closer.Close())
 	}
 	f.closer = closer
+	for _, option := range format.ReadOptions {
+		decliner, mayDecline := f.inner.(core.Decliner)
+		if t.Config.Took != nil && (!mayDecline || !slices.Contains(decliner.Declined(), option.Name)) {
+			t.Config.Took(option.Name)
+		}
+	}
 	return f, nil
 }
 

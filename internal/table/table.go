@@ -19,8 +19,10 @@ type Config struct {
 	Opener
 	// Options gives the read options for a format.
 	Options func(core.Descriptor) (core.Options, error)
-	Stated  core.StatedTypes
-	Reject  func(core.RejectedRow)
+	// Took, if set, hears of each option that a file has had a use for.
+	Took   func(option string)
+	Stated core.StatedTypes
+	Reject func(core.RejectedRow)
 	// Union matches columns by name, and widens their types.
 	Union bool
 	// FilenameColumn, if set, is added to hold each row's path.
