@@ -1,4 +1,4 @@
-// Package spill sets bytes aside on disk, for work that does not fit in memory.
+// Package spill sets bytes and batches aside on disk, for work that does not fit in memory.
 package spill
 
 import (

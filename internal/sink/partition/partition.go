@@ -21,7 +21,6 @@ import (
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/ipcbatch"
-	"github.com/rugo/rugo/internal/arrays/ipcmeta"
 	"github.com/rugo/rugo/internal/arrays/metadata"
 	"github.com/rugo/rugo/internal/arrays/spill"
 	"github.com/rugo/rugo/internal/arrays/stream"
@@ -57,25 +56,22 @@ type Sorter struct {
 	// schema has the columns that go into files, which are at kept in the input.
 	schema *arrow.Schema
 	kept   []int
-	// encoder and decoded are the schema as the two ends of the spill file know it.
-	encoder *ipcbatch.Encoder
-	decoded ipcmeta.Schema
-	keys    []arrow.Field
+	keys   []arrow.Field
 
 	mayPass bool
 	// The first batch settles these two.
 	runBytes int64
 	direct   map[string]bool
 
-	file       spill.File
+	file       *spill.Batches
 	partitions map[string]*Partition
 }
 
 // NewSorter is for batches whose last columns are the keys. An earlier column
 // that has a key's name is left out, as the folder's name holds its value.
-func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
+func NewSorter(env core.Env, input *arrow.Schema, keys int) (_ *Sorter, err error) {
 	all := input.Fields()
-	s := &Sorter{env: env, keys: all[len(all)-keys:], file: spill.File{Dir: env.TempDir}, partitions: map[string]*Partition{}}
+	s := &Sorter{env: env, keys: all[len(all)-keys:], partitions: map[string]*Partition{}}
 	for _, key := range s.keys {
 		if key.Name == "" {
 			return nil, errors.New("a column with no name cannot name a folder")
@@ -94,7 +90,8 @@ func NewSorter(env core.Env, input *arrow.Schema, keys int) (*Sorter, error) {
 		return nil, errors.New("leaves no column for the files to hold")
 	}
 	s.schema = metadata.Follow(input, fields)
-	return s, s.prepareEncoding()
+	s.file, err = spill.NewBatches(env, s.schema)
+	return s, err
 }
 
 // Schema is that of the partitions' rows.
@@ -150,6 +147,10 @@ func (s *Sorter) settle(first arrow.RecordBatch) {
 	}
 }
 
+func (s *Sorter) encodeBatch(batch arrow.RecordBatch) ([]ipcbatch.Message, error) {
+	return s.file.Encode(batch)
+}
+
 func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.RecordBatch) error) error {
 	defer releaseGroups(groups)
 	for _, g := range groups {
@@ -158,7 +159,7 @@ func (s *Sorter) store(groups []group, pass func(folder string, rows arrow.Recor
 			s.noteForOthers(g.folder)
 		}
 		if p := s.partitions[g.folder]; g.batch == nil {
-			p.segments = append(p.segments, s.appendSegment(g.encoded))
+			p.segments = append(p.segments, s.file.Append(g.encoded))
 		} else if err := pass(g.folder, g.batch); err != nil {
 			return err
 		}
@@ -199,6 +200,10 @@ func (s *Sorter) Partitions() []*Partition {
 		return cmp.Or(natural.Compare(a.Folder, b.Folder), cmp.Compare(a.Folder, b.Folder))
 	})
 }
+
+// Read yields a partition's rows in their first order. Several partitions may be
+// read at once.
+func (s *Sorter) Read(p *Partition) core.Reader { return s.file.Read(p.segments) }
 
 // Close drops what was set aside.
 func (s *Sorter) Close() { s.file.Close() }
