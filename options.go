@@ -25,9 +25,21 @@ type Options struct {
 	Flatten bool
 	// Where keeps the rows that satisfy every predicate.
 	Where []core.Predicate
-	// Limit, if above zero, keeps so many of the first rows. The types of text may then be
-	// taken from those alone, and so differ from the [Table.Schema] of all rows. A stream is
-	// not read to its end.
+	// Distinct keeps the first of the rows that are equal in all that Columns and Drop keep, and
+	// DistinctOn the first of those that are equal in the named columns. Only one may be set.
+	// A null equals a null, a NaN a NaN, and 0.0 equals -0.0.
+	Distinct   bool
+	DistinctOn []string
+	// Sort orders the rows, and leaves equal ones in their order. Nulls come last in either
+	// direction, text is ordered by its bytes, and a NaN is above every number.
+	Sort []core.SortKey
+	// Sample, if above zero, keeps so many rows, each as likely as any other, in their order.
+	// Which they are depends only on Seed and on how many rows there are.
+	Sample int64
+	Seed   uint64
+	// Limit, if above zero, keeps so many of the first rows. Without Sort and Sample, the types
+	// of text may then be taken from those alone, and so differ from the [Table.Schema] of all
+	// rows, and a stream is not read to its end.
 	Limit int64
 	// Columns picks columns, in the order given; nil is all of them. Drop leaves some out.
 	Columns, Drop []string
@@ -74,7 +86,7 @@ type Options struct {
 	// Allocator holds the batches. A [column.Recycler] makes reading faster, for
 	// a caller that uses no value after releasing its batch.
 	Allocator memory.Allocator
-	// TempDir holds spool files; "" is the system's folder.
+	// TempDir holds spool files, and the rows that do not fit in Memory; "" is the system's folder.
 	TempDir string
 	// Stdin and Stdout are what the path "-" means.
 	Stdin  io.Reader

@@ -102,4 +102,7 @@ type RejectedRow struct {
 type CreateConfig struct {
 	Env     Env
 	Options Options
+	// SortedBy is a promise that the rows come in this order, with nulls last, which a format may
+	// record. Only the keys before the first that the schema lacks are of use.
+	SortedBy []SortKey
 }

@@ -57,6 +57,7 @@ func newWriter(w io.Writer, schema *arrow.Schema, config core.CreateConfig) (_ c
 	}
 	output := newOutput(w, env.Allocator, elements, leaves, choices.codec)
 	output.dictionaries = newDictionaries(schema)
+	output.sorting = sortingColumns(config.SortedBy, plan, leaves)
 	lanes := newLanes(plan, leaves, env.Pool.Threads(), columnSettings(env, choices, len(leaves)))
 	return &writer{
 		env: env, choices: choices, schema: schema, plan: plan, orders: lower.NewOrders(schema), lanes: lanes, next: &step{},

@@ -33,6 +33,7 @@ type output struct {
 	hasNulls []bool
 
 	dictionaries dictionaries
+	sorting      []meta.SortingColumn
 
 	// chunks are those of the open row group.
 	chunks []openChunk
@@ -84,7 +85,7 @@ func (o *output) endGroup(rows int) error {
 	if err := o.drainAll(); err != nil {
 		return err
 	}
-	group := meta.RowGroup{NumRows: int64(rows), FileOffset: o.size}
+	group := meta.RowGroup{NumRows: int64(rows), SortingColumns: o.sorting, FileOffset: o.size}
 	for i := range o.chunks {
 		chunk := &o.chunks[i]
 		described := o.beginChunk(i, chunk.summary)

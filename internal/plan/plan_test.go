@@ -85,7 +85,9 @@ func someFiles(t *testing.T, random *rand.Rand) (location string, columns []stri
 func someStages(random *rand.Rand, columns []string) (stages []plan.Stage) {
 	ops := []core.Op{core.Equal, core.NotEqual, core.Less, core.GreaterOrEqual, core.IsNull, core.IsNotNull}
 	for range random.IntN(5) {
-		switch random.IntN(4) {
+		switch random.IntN(7) {
+		case 4, 5, 6:
+			stages = append(stages, someArrangement(random, columns))
 		case 0:
 			stages = append(stages, plan.Limit(1+random.IntN(120)))
 		case 1:
@@ -100,6 +102,27 @@ func someStages(random *rand.Rand, columns []string) (stages []plan.Stage) {
 		}
 	}
 	return stages
+}
+
+// someArrangement is a stage that looks at all rows together.
+func someArrangement(random *rand.Rand, columns []string) plan.Stage {
+	var (
+		names []string
+		keys  []core.SortKey
+	)
+	for _, index := range random.Perm(len(columns))[:1+random.IntN(min(2, len(columns)))] {
+		names = append(names, columns[index])
+		keys = append(keys, core.SortKey{Column: columns[index], Descending: random.IntN(2) == 0})
+	}
+	choices := []plan.Stage{
+		plan.Sort{Keys: keys}, plan.Sort{Keys: keys, Limit: random.Int64N(50)},
+		plan.Distinct{}, plan.Distinct{Columns: names}, plan.DistinctOn(names),
+		plan.Sample{Size: 1 + random.Int64N(60), Seed: random.Uint64()},
+	}
+	if len(names) < len(columns) {
+		choices = append(choices, plan.Distinct{Drop: names})
+	}
+	return choices[random.IntN(len(choices))]
 }
 
 func spell(t *testing.T, r core.Reader, err error) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/encoding/wrapping"
+	"github.com/rugo/rugo/internal/plan"
 	"github.com/rugo/rugo/internal/table"
 	"github.com/rugo/rugo/internal/text"
 )
@@ -22,6 +23,8 @@ type encoding struct {
 	options core.Options
 	// wrapper is nil unless the whole file is compressed.
 	wrapper *wrapping.Wrapper
+	// order is nil unless the rows come from a plan.
+	order *plan.Order
 }
 
 // encodingOf takes the format from To or else from the path, and compression

@@ -74,6 +74,7 @@ func (c Config) output(ctx context.Context, path string, e encoding) (o Output, 
 // bind settles the writer's options, and returns how to read the table for it.
 func (c Config) bind(e *encoding, p plan.Plan) (_ plan.Plan, err error) {
 	e.options, err = c.Options(p.Table.Describe(), e.format.Describe())
+	p, e.order = p.WatchingOrder()
 	return p.For(e.format.Describe(), e.options), err
 }
 

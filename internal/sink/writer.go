@@ -77,7 +77,8 @@ func (w *Writer) open(ctx context.Context, o Output) (err error) {
 	if w.config.Verify && w.draft != nil {
 		w.digest = rowhash.NewDigest(env.Pool, w.schema.NumFields())
 	}
-	inner, err := w.encoding.format.Create(ctx, out, metadata.Checked(w.schema), core.CreateConfig{Env: env, Options: w.encoding.options})
+	config := core.CreateConfig{Env: env, Options: w.encoding.options, SortedBy: w.encoding.order.Keys()}
+	inner, err := w.encoding.format.Create(ctx, out, metadata.Checked(w.schema), config)
 	if err == nil {
 		w.inner = inner
 	}

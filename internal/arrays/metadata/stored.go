@@ -44,14 +44,20 @@ func OfPart(schema *arrow.Schema) *arrow.Schema {
 	if schema.Metadata().FindKey(pandasKey) < 0 {
 		return schema
 	}
-	return arrow.NewSchema(schema.Fields(), new(editPandas(schema.Metadata(), func(frame object) {
-		keepIndexes(frame, func(index any) bool { return !isRange(index) })
+	return arrow.NewSchema(schema.Fields(), new(editPandas(Rearranged(schema.Metadata()), func(frame object) {
 		eachPandasColumn(frame, schema, func(column object, index int) {
 			if isCategorical(column) && column.object("metadata")["ordered"] != true {
 				fitCategories(column, schema.Field(index).Type, 0)
 			}
 		})
 	})))
+}
+
+// Rearranged is the metadata for rows that have left their places, which a range no longer labels.
+func Rearranged(all arrow.Metadata) arrow.Metadata {
+	return editPandas(all, func(frame object) {
+		keepIndexes(frame, func(index any) bool { return !isRange(index) })
+	})
 }
 
 // LabelsLeftOut is the note for when [LosesLabels] holds.
