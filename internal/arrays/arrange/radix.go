@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/arrays"
 )
@@ -44,6 +46,18 @@ func wordAt(key []byte, depth int) uint64 {
 type radix struct {
 	pool *pipeline.Pool
 	keys []keyColumn
+}
+
+// sortRows orders the rows of keyed batches. room has two entries for each, and holds the result.
+func sortRows(ctx context.Context, pool *pipeline.Pool, batches []arrow.RecordBatch, room []entry) ([]entry, error) {
+	r, entries := radix{pool: pool}, room[:0]
+	for source, batch := range batches {
+		r.keys = append(r.keys, keysOf(batch))
+		for row := range int32(batch.NumRows()) {
+			entries = append(entries, entry{Place: arrays.Place{Source: int32(source), Row: row}})
+		}
+	}
+	return entries, r.byKeys(ctx, entries, room[len(entries):], 0)
 }
 
 func (r *radix) key(e entry) []byte { return r.keys[e.Source].at(e.Row) }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/arrays/ipcbatch"
 	"github.com/rugo/rugo/internal/arrays/spill"
+	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 const (
@@ -57,10 +57,10 @@ func (s *sorter) keyed(rows arrow.RecordBatch, keys arrow.Array) (arrow.RecordBa
 	weights := weigh(s.env.Allocator, append(slices.Clip(rows.Columns()), keys))
 	defer weights.Release()
 	batch, bound := withColumns(s.schema, rows, weights, keys), s.bound.Load()
-	if bound == nil {
-		return batch, nil
-	}
 	defer batch.Release()
+	if bound == nil {
+		return s.presorted(batch)
+	}
 	var wanted []int32
 	own := keysOf(batch)
 	for row := range int32(keys.Len()) {
@@ -69,6 +69,22 @@ func (s *sorter) keyed(rows arrow.RecordBatch, keys arrow.Array) (arrow.RecordBa
 		}
 	}
 	return takeAscending(s.env.Allocator, batch, wanted)
+}
+
+// presorted orders a batch while it is in cache, so that gathering a run reads each batch
+// from start to end, and not at random.
+func (s *sorter) presorted(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+	vec := column.NewVec[entry](s.env.Allocator)
+	defer vec.Release()
+	entries, err := sortRows(context.Background(), s.env.Pool, []arrow.RecordBatch{batch}, vec.Extend(2*int(batch.NumRows())))
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]int32, len(entries))
+	for i, e := range entries {
+		rows[i] = e.Row
+	}
+	return stream.Take(s.env.Allocator, batch, rows)
 }
 
 // weigh finds about how many bytes each row takes. Batches are cut by this, as sorting may bring
@@ -84,6 +100,11 @@ func weigh(allocator memory.Allocator, columns []arrow.Array) arrow.Array {
 			offsets := column.Offsets(data)
 			for row := range weights {
 				add(row, 4+int64(offsets[row+1]-offsets[row]))
+			}
+		case *arrow.LargeStringType, *arrow.LargeBinaryType:
+			offsets := column.Buffer[int64](data, 1, len(weights)+1)
+			for row := range weights {
+				add(row, 8+offsets[row+1]-offsets[row])
 			}
 		case arrow.FixedWidthDataType:
 			common += column.Size(data, 0, min(1, len(weights)))
@@ -155,22 +176,19 @@ func (s *sorter) sortHeld(ctx context.Context) (*heldRun, error) {
 	if s.entries.Values == nil {
 		s.entries.Reserve(2*count + count/8) // A later run may have a few more rows.
 	}
-	both := s.entries.Reuse(2 * count)
-	sorting, entries := radix{pool: s.env.Pool}, both[:0]
-	for source, batch := range rows.batches {
-		sorting.keys = append(sorting.keys, keysOf(batch))
-		rows.weights = append(rows.weights, weightsOf(batch))
-		for row := range int32(batch.NumRows()) {
-			entries = append(entries, entry{Place: arrays.Place{Source: int32(source), Row: row}})
-		}
-	}
-	if err := sorting.byKeys(ctx, entries, both[count:], 0); err != nil {
+	entries, err := sortRows(ctx, s.env.Pool, rows.batches, s.entries.Reuse(2*count))
+	if err != nil {
 		rows.close()
 		return nil, err
 	}
 	if int64(count) >= s.limit {
 		entries = entries[:s.limit]
-		s.bound.Store(new(bytes.Clone(sorting.key(entries[s.limit-1]))))
+		last := entries[s.limit-1]
+		keys := keysOf(rows.batches[last.Source])
+		s.bound.Store(new(bytes.Clone(keys.at(last.Row))))
+	}
+	for _, batch := range rows.batches {
+		rows.weights = append(rows.weights, weightsOf(batch))
 	}
 	rows.entries, rows.gatherers = entries, gatherersOf(s.env.Allocator, rows.batches)
 	return rows, nil

@@ -183,20 +183,37 @@ func integerAppender(data arrow.ArrayData, t arrow.FixedWidthDataType) appender 
 	}
 }
 
-// textAppender spells the bytes 0 and 1 as 1 1 and 1 2, so that a 0 can end the text.
+// escape lets end finish a text: the bytes 0 and 1 are spelled as 1 1 and 1 2.
+const escape = 1
+
+func needsEscapes(text []byte) bool {
+	return bytes.IndexByte(text, end) >= 0 || bytes.IndexByte(text, escape) >= 0
+}
+
+// plainTextAppender is nil unless one look at the whole array shows that it needs no escapes.
+func plainTextAppender[O int32 | int64](data arrow.ArrayData) appender {
+	// Looking through a huge dictionary for every batch would cost more than it saves.
+	const mostScanned = 4 << 20
+	offsets, content := column.Buffer[O](data, 1, data.Len()+1), column.RawBuffer(data, 2)
+	if all := content[offsets[0]:offsets[data.Len()]]; len(all) > mostScanned || needsEscapes(all) {
+		return nil
+	}
+	return func(dst []byte, row int) []byte {
+		dst = append(append(dst, present), content[offsets[row]:offsets[row+1]]...)
+		return append(dst, end)
+	}
+}
+
 func textAppender(data arrow.ArrayData) appender {
-	const escape = 1
-	needsEscapes := func(text []byte) bool { return bytes.IndexByte(text, end) >= 0 || bytes.IndexByte(text, escape) >= 0 }
-	if id := column.StorageType(data.DataType()).ID(); id == arrow.STRING || id == arrow.BINARY {
-		// Looking through a huge dictionary for every batch would cost more than it saves.
-		const mostScanned = 4 << 20
-		offsets, content := column.Strings(data)
-		if all := content[offsets[0]:offsets[data.Len()]]; len(all) <= mostScanned && !needsEscapes(all) {
-			return func(dst []byte, row int) []byte {
-				dst = append(append(dst, present), content[offsets[row]:offsets[row+1]]...)
-				return append(dst, end)
-			}
-		}
+	var plain appender
+	switch column.StorageType(data.DataType()).ID() {
+	case arrow.STRING, arrow.BINARY:
+		plain = plainTextAppender[int32](data)
+	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
+		plain = plainTextAppender[int64](data)
+	}
+	if plain != nil {
+		return plain
 	}
 	value := column.Bytes(data)
 	return func(dst []byte, row int) []byte {
