@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/rugo/rugo"
@@ -75,7 +77,18 @@ func (s shapeFlags) apply(options *rugo.Options) (err error) {
 	if options.Rename, err = parseRenames(s.rename); err != nil {
 		return err
 	}
+	if s.distinct || s.distinctOn != nil || s.sort != nil || s.sample > 0 {
+		collectSooner()
+	}
 	return s.applySample(options)
+}
+
+// collectSooner is for the stages that fill the memory budget with rows. Garbage may grow in
+// proportion to those, although they hold no pointers and so add little to a collection.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(10)
+	}
 }
 
 func (s shapeFlags) applySample(options *rugo.Options) error {

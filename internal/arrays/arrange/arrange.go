@@ -106,6 +106,15 @@ func heldSize(batch arrow.RecordBatch) int64 {
 	return column.BatchSize(batch) + perColumn*(1+batch.NumCols())
 }
 
+// apart returns an allocator for memory that is needed only for a while. A shared recycler would
+// keep it to the end, in sizes that nothing else asks for, whereas this one can be collected.
+func apart(allocator memory.Allocator) memory.Allocator {
+	if _, recycles := allocator.(*column.Recycler); recycles {
+		return &column.Recycler{}
+	}
+	return allocator
+}
+
 func release(batch arrow.RecordBatch) {
 	if batch != nil {
 		batch.Release()

@@ -15,7 +15,7 @@ import (
 // on as they come while their keys fit in memory, and the rest once the input has ended.
 // Either way, each batch is what is left of one of the input's.
 func Distinct(env core.Env, in Input, keys []Key) core.Reader {
-	d := &distinct{env: env, schema: in.Schema, layouts: newTidiers(in.Schema.Fields()), seen: keySet{allocator: env.Allocator}}
+	d := &distinct{env: env, schema: in.Schema, layouts: newTidiers(in.Schema.Fields()), seen: keySet{allocator: apart(env.Allocator)}}
 	hashed := widened(in.Schema, arrow.PrimitiveTypes.Uint64, arrow.BinaryTypes.Binary)
 	d.hashed = stream.NewCursor(stream.Map(env.Pool, in.Rows, hashed, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		if batch.NumRows() == 0 {

@@ -132,5 +132,5 @@ func (s *keySet) release() {
 		s.chunks[i].Release()
 	}
 	s.slots.Release()
-	*s = keySet{allocator: s.allocator}
+	*s = keySet{}
 }

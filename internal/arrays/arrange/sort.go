@@ -68,6 +68,6 @@ func (s *sorted) Close() error {
 	if s.out != nil {
 		s.out.Close()
 	}
-	s.sorter.close()
+	defer s.sorter.close() // after the jobs that use it have stopped
 	return s.keyed.Close()
 }

@@ -24,11 +24,12 @@ const (
 	mostHeldRows = 1 << 30
 	// fewestTrimmedRows keeps a small limit from costing a sort for every batch.
 	fewestTrimmedRows = 1 << 12
+	// After more runs than this the last is set aside too, which frees its memory for their merge.
+	mostRunsBesideHeld = 4
 )
 
 // sorter is a stable merge sort of keyed batches, whose last two columns are each row's weight
 // in bytes and its key. It sorts as many rows as fit its budget, and sets them aside as a run.
-// The merge of the runs takes up to as much memory again.
 type sorter struct {
 	env    core.Env
 	schema *arrow.Schema
@@ -38,6 +39,8 @@ type sorter struct {
 	// bound, once known, is a key that so many rows do not exceed.
 	bound atomic.Pointer[[]byte]
 
+	// holding allocates the held batches and their entries.
+	holding             memory.Allocator
 	held                []arrow.RecordBatch
 	heldRows, heldBytes int64
 	entries             column.Vec[entry]
@@ -48,7 +51,16 @@ type sorter struct {
 
 func newSorter(env core.Env, rows *arrow.Schema, budget, limit int64) *sorter {
 	schema := widened(rows, arrow.PrimitiveTypes.Uint32, arrow.BinaryTypes.Binary)
-	return &sorter{env: env, schema: schema, budget: budget, limit: limit, entries: column.NewVec[entry](env.Allocator)}
+	s := &sorter{env: env, schema: schema, budget: budget, limit: limit}
+	s.forgetHolding()
+	return s
+}
+
+// forgetHolding leaves to the garbage collector what the held batches took.
+func (s *sorter) forgetHolding() {
+	s.entries.Release()
+	s.holding = apart(s.env.Allocator)
+	s.entries = column.NewVec[entry](s.holding)
 }
 
 // keyed prepares rows for add, and may be called concurrently. It leaves out those that
@@ -84,7 +96,7 @@ func (s *sorter) presorted(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	for i, e := range entries {
 		rows[i] = e.Row
 	}
-	return stream.Take(s.env.Allocator, batch, rows)
+	return stream.Take(s.holding, batch, rows)
 }
 
 // weigh finds about how many bytes each row takes. Batches are cut by this, as sorting may bring
@@ -133,6 +145,10 @@ func (s *sorter) add(ctx context.Context, batch arrow.RecordBatch) error {
 	if s.heldBytes < s.budget && s.heldRows < mostHeldRows {
 		return nil
 	}
+	return s.setHeldAside(ctx)
+}
+
+func (s *sorter) setHeldAside(ctx context.Context) error {
 	rows, err := s.sortHeld(ctx)
 	if err != nil {
 		return err
@@ -225,6 +241,12 @@ func (s *sorter) setAside(ctx context.Context, rows run) (err error) {
 // finish returns the sorted rows, with the first columns only if the schema has fewer.
 // The reader is closed before the sorter.
 func (s *sorter) finish(ctx context.Context, schema *arrow.Schema, layouts tidiers) (core.Reader, error) {
+	if len(s.runs) > mostRunsBesideHeld {
+		if err := s.setHeldAside(ctx); err != nil {
+			return nil, err
+		}
+		s.forgetHolding()
+	}
 	width := int(max(s.budget/s.blockBytes(), 4))
 	for len(s.runs) > width {
 		if err := s.mergeRuns(ctx, width); err != nil {
@@ -265,7 +287,7 @@ func readersOf(file *spill.Batches, runs [][]spill.Segment) (readers []core.Read
 
 func (s *sorter) close() {
 	column.ReleaseAll(s.held)
-	s.entries.Release()
+	s.forgetHolding()
 	if s.file != nil {
 		s.file.Close()
 	}
