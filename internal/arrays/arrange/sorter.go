@@ -24,8 +24,9 @@ const (
 	mostHeldRows = 1 << 30
 	// fewestTrimmedRows keeps a small limit from costing a sort for every batch.
 	fewestTrimmedRows = 1 << 12
-	// After more runs than this the last is set aside too, which frees its memory for their merge.
-	mostRunsBesideHeld = 4
+	// After fewRuns, memory counts for more than speed: each run's is given back, and the last
+	// run is set aside like the rest, to make room for their merge.
+	fewRuns = 4
 )
 
 // sorter is a stable merge sort of keyed batches, whose last two columns are each row's weight
@@ -40,7 +41,7 @@ type sorter struct {
 	bound atomic.Pointer[[]byte]
 
 	// holding allocates the held batches and their entries.
-	holding             memory.Allocator
+	holding             atomic.Pointer[memory.Allocator]
 	held                []arrow.RecordBatch
 	heldRows, heldBytes int64
 	entries             column.Vec[entry]
@@ -56,11 +57,13 @@ func newSorter(env core.Env, rows *arrow.Schema, budget, limit int64) *sorter {
 	return s
 }
 
-// forgetHolding leaves to the garbage collector what the held batches took.
+// forgetHolding leaves to the garbage collector what the held batches took. The next run
+// might not reuse it, as the sizes of batches drift after a stage that drops rows.
 func (s *sorter) forgetHolding() {
 	s.entries.Release()
-	s.holding = apart(s.env.Allocator)
-	s.entries = column.NewVec[entry](s.holding)
+	holding := apart(s.env.Allocator)
+	s.holding.Store(&holding)
+	s.entries = column.NewVec[entry](holding)
 }
 
 // keyed prepares rows for add, and may be called concurrently. It leaves out those that
@@ -96,7 +99,7 @@ func (s *sorter) presorted(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	for i, e := range entries {
 		rows[i] = e.Row
 	}
-	return stream.Take(s.holding, batch, rows)
+	return stream.Take(*s.holding.Load(), batch, rows)
 }
 
 // weigh finds about how many bytes each row takes. Batches are cut by this, as sorting may bring
@@ -149,6 +152,9 @@ func (s *sorter) add(ctx context.Context, batch arrow.RecordBatch) error {
 }
 
 func (s *sorter) setHeldAside(ctx context.Context) error {
+	if len(s.runs) >= fewRuns {
+		defer s.forgetHolding()
+	}
 	rows, err := s.sortHeld(ctx)
 	if err != nil {
 		return err
@@ -188,9 +194,6 @@ func (s *sorter) sortHeld(ctx context.Context) (*heldRun, error) {
 	s.held, s.heldRows, s.heldBytes = nil, 0, 0
 	if count == 0 {
 		return rows, nil
-	}
-	if s.entries.Values == nil {
-		s.entries.Reserve(2*count + count/8) // A later run may have a few more rows.
 	}
 	entries, err := sortRows(ctx, s.env.Pool, rows.batches, s.entries.Reuse(2*count))
 	if err != nil {
@@ -241,11 +244,10 @@ func (s *sorter) setAside(ctx context.Context, rows run) (err error) {
 // finish returns the sorted rows, with the first columns only if the schema has fewer.
 // The reader is closed before the sorter.
 func (s *sorter) finish(ctx context.Context, schema *arrow.Schema, layouts tidiers) (core.Reader, error) {
-	if len(s.runs) > mostRunsBesideHeld {
+	if len(s.runs) >= fewRuns {
 		if err := s.setHeldAside(ctx); err != nil {
 			return nil, err
 		}
-		s.forgetHolding()
 	}
 	width := int(max(s.budget/s.blockBytes(), 4))
 	for len(s.runs) > width {
