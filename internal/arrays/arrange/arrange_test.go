@@ -113,11 +113,12 @@ func check(t *testing.T, name string, table formattest.Table, do operation, want
 			defer held.Close()
 			must(0, r.Close())
 			got := formattest.Table{Schema: held.Schema(), Batches: held.Batches()}
-			if i == 0 {
-				inMemory = encoded(got)
-			} else if bytes.Equal(encoded(got), inMemory) {
+			switch content := encoded(got); {
+			case i == 0:
+				inMemory = content
+			case bytes.Equal(content, inMemory):
 				return
-			} else {
+			default:
 				t.Errorf("%s: the bytes differ in a budget of %d", name, budget)
 			}
 			if err := formattest.Compare(got, tableOf(table.Schema, want)); err != nil {
@@ -144,7 +145,9 @@ func withRepeats(table formattest.Table, random *rand.Rand) formattest.Table {
 }
 
 func TestEveryTypeAgreesWithThePlainReference(t *testing.T) {
-	for seed, dataType := range formattest.Types() {
+	ordered := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int16, ValueType: arrow.BinaryTypes.String, Ordered: true}
+	views := arrow.StructOf(arrow.Field{Name: "text", Type: arrow.BinaryTypes.StringView, Nullable: true})
+	for seed, dataType := range append(formattest.Types(), ordered, arrow.ListOf(ordered), views, arrow.ListOf(core.JSONType())) {
 		t.Run(dataType.String(), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 12))
 			schema := formattest.SchemaOf(dataType, arrow.FixedWidthTypes.Boolean, arrow.PrimitiveTypes.Int32)
