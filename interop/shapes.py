@@ -5,6 +5,7 @@ usage: shapes.py RUGO
 
 import datetime
 import functools
+import itertools
 import random
 import sys
 import uuid
@@ -122,6 +123,60 @@ def conditions_keep_the_same_rows(folder: Path) -> None:
             expect_ids(path, ["--where", ours], f"where {theirs} order by id")
 
 
+def some_keys(choose: random.Random, names: list[str]) -> list[str]:
+    return choose.sample(names, choose.randint(1, 3))
+
+
+def rows_sort_alike(folder: Path) -> None:
+    for choose, path in tables(folder):
+        for _ in range(30):
+            keys = [(name, choose.choice(["asc", "desc"])) for name in some_keys(choose, [*NAMES, *UNORDERED])]
+            order = ", ".join(f"{sql_name(name)} {direction} nulls last" for name, direction in keys)
+            flags = ["--sort", ",".join(":".join(key) for key in keys), "--memory", choose.choice(["64KiB", "256MiB"])]
+            expect_ids(path, flags, f"order by {order}, id")
+
+
+def the_first_of_equal_rows_stays(folder: Path) -> None:
+    for choose, path in tables(folder):
+        for _ in range(30):
+            keys = some_keys(choose, [*NAMES, *UNORDERED])
+            firsts = f"qualify row_number() over (partition by {', '.join(map(sql_name, keys))} order by id) = 1 order by id"
+            expect_ids(path, ["--distinct-on", ",".join(keys), "--memory", choose.choice(["64KiB", "256MiB"])], firsts)
+            count = loaded(path).sql(f"select count(*) from (select distinct {', '.join(map(sql_name, keys))} from t)").fetchall()
+            expect((keys, [(int(rugo("count", path, "--distinct", "-c", ",".join(keys))),)]), (keys, count))
+
+
+# Each is rugo's name for a type, and DuckDB's.
+CASTS = {
+    "int8": "tinyint", "int64": "bigint", "uint64": "ubigint", "float64": "double", "decimal(12,2)": "decimal(12,2)",
+    "decimal(38,4)": "decimal(38,4)", "date": "date", "timestamp[us]": "timestamp", "varchar": "varchar",
+}
+
+
+def casts_agree_or_are_refused(folder: Path) -> None:
+    """A cast that rugo makes gives DuckDB's values, and one that it refuses loses something there too."""
+    kinds = [["tiny", "small", "big", "huge", "money", "wide"], ["day", "moment"]]
+    for _, path in tables(folder):
+        for names, targets in zip(kinds, (list(CASTS)[:6], ["date", "timestamp[us]"]), strict=True):
+            for name, target in itertools.product(names, targets):
+                expect_cast(path, name, target, folder / "cast.parquet")
+        for name in ("flag", "tiny", "big", "huge", "money", "code", "key"):
+            expect_cast(path, name, "varchar", folder / "cast.parquet")
+
+
+def expect_cast(path: Path, name: str, target: str, dest: Path) -> None:
+    cast = f"try_cast({sql_name(name)} as {CASTS[target]})"
+    own = COLUMNS[name][2]
+    lost = loaded(path).sql(f"select count(*) from t where try_cast({cast} as {own}) is distinct from {sql_name(name)}").fetchall()
+    try:
+        rugo("convert", path, dest, "--overwrite", "-c", f"id,{name}", "--type", f"{name}={target}")
+    except RuntimeError as error:
+        assert lost != [(0,)], f"{name} to {target}: {error}"
+        return
+    query = f"select count(*) from t join '{dest}' ours using (id) where ours.{sql_name(name)} is distinct from {cast.replace('(', '(t.', 1)}"
+    expect((name, target, lost, loaded(path).sql(query).fetchall()), (name, target, [(0,)], [(0,)]))
+
+
 def lists_explode_and_structs_flatten_alike(folder: Path) -> None:
     for _, path in tables(folder):
         query = f"""select id, unnest(if(len(items) > 0, items, [null])) items, "user".age "user.age", "user".name "user.name" from '{path}'"""
@@ -139,7 +194,10 @@ def folders_of_dates_are_duckdbs(folder: Path) -> None:
     expect(found.fetchall(), [(2000, 0)])
 
 
-CHECKS: list[Check] = [conditions_keep_the_same_rows, lists_explode_and_structs_flatten_alike, folders_of_dates_are_duckdbs]
+CHECKS: list[Check] = [
+    conditions_keep_the_same_rows, rows_sort_alike, the_first_of_equal_rows_stays, casts_agree_or_are_refused,
+    lists_explode_and_structs_flatten_alike, folders_of_dates_are_duckdbs,
+]
 
 if __name__ == "__main__":
     sys.exit(run(CHECKS))

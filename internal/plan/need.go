@@ -36,10 +36,6 @@ func union(a, b []string) []string {
 
 func isDotted(name string) bool { return strings.Contains(name, ".") }
 
-func dotted(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isDotted(name) })
-}
-
 // covers reports whether anything at or below a name may be needed.
 func (n Need) covers(name string) bool {
 	touches := func(needed string) bool { return nested.IsWithin(needed, name) || nested.IsWithin(name, needed) }
