@@ -36,6 +36,9 @@ type Descriptor struct {
 	// Infers says that files record no types: the format works them out, takes
 	// stated ones, and has [Evidence] to show.
 	Infers bool `json:"infers,omitempty"`
+	// TakesForms says that a format that infers honours the Forms of [StatedTypes]. Any other
+	// is asked for the text of such a column.
+	TakesForms bool `json:"takes_forms,omitempty"`
 	// Syntax is set for plain text formats, and shared by those that spell
 	// values alike (csv and tsv; json and jsonl).
 	Syntax string `json:"syntax,omitempty"`
@@ -84,8 +87,11 @@ type OpenConfig struct {
 type StatedTypes struct {
 	// Schema types every column, by name.
 	Schema *arrow.Schema
-	// Columns types single columns, and overrides Schema.
+	// Columns types single columns, or fields by their dotted names, and overrides Schema.
 	Columns map[string]arrow.DataType
+	// Forms says how the values of some of Columns are spelled: a strftime layout, epoch,
+	// epoch-ms, epoch-us, epoch-ns, excel or percent.
+	Forms map[string]string
 	// AllStrings makes text of every column that has no stated type.
 	AllStrings bool
 }

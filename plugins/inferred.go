@@ -2,7 +2,6 @@ package plugins
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays/stream"
-	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/internal/text/infer"
 	"github.com/rugo/rugo/plugins/sdk/cells"
 )
@@ -23,7 +21,7 @@ type inferredFile struct {
 
 // withInference adds what the host does for an untyped plugin to its descriptor.
 func withInference(d core.Descriptor) core.Descriptor {
-	d.Infers = true
+	d.Infers, d.TakesForms = true, true
 	for _, option := range infer.ValueOptions() {
 		if _, declared := d.ReadOptions.Find(option.Name); !declared {
 			d.ReadOptions = append(d.ReadOptions, option)
@@ -38,10 +36,7 @@ func newInferredFile(ctx context.Context, raw *file) (core.File, error) {
 		return nil, err
 	}
 	source := textSource{raw: raw, schema: schema, header: cells.Named(core.ColumnNames(schema))}
-	stated, err := stateTypedColumns(source, raw.config.Stated)
-	if err != nil {
-		return nil, raw.locate(err)
-	}
+	stated := stateTypedColumns(source, raw.config.Stated)
 	// Any options for a header are the plugin's own.
 	config := core.OpenConfig{Env: raw.config.Env, Stated: stated, Options: core.Options{}}
 	for _, option := range infer.ValueOptions() {
@@ -52,21 +47,18 @@ func newInferredFile(ctx context.Context, raw *file) (core.File, error) {
 }
 
 // stateTypedColumns keeps inference away from the columns that come with a type.
-func stateTypedColumns(source textSource, user core.StatedTypes) (core.StatedTypes, error) {
+func stateTypedColumns(source textSource, user core.StatedTypes) core.StatedTypes {
 	stated := user
 	stated.Columns = map[string]arrow.DataType{}
-	maps.Copy(stated.Columns, user.Columns)
 	for i, field := range source.schema.Fields() {
-		field.Name = source.header.Names[i]
-		if field.Type.ID() == arrow.STRING {
-			continue
+		name := source.header.Names[i]
+		isStated := user.AllStrings || user.Schema != nil && user.Schema.HasField(name)
+		if field.Type.ID() != arrow.STRING && !isStated {
+			stated.Columns[name] = field.Type
 		}
-		if wanted, ok := user.Columns[field.Name]; ok && !arrow.TypeEqual(wanted, field.Type) {
-			return stated, &core.OptionError{Name: "type", Err: fmt.Errorf("the file itself says that %q is %s", field.Name, text.TypeName(field.Type))}
-		}
-		stated.Columns[field.Name] = field.Type
 	}
-	return stated, nil
+	maps.Copy(stated.Columns, user.Columns)
+	return stated
 }
 
 // RowGroups is unsupported, since bounds of text say nothing of typed values.

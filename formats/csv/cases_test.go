@@ -12,7 +12,8 @@ import (
 
 func TestCases(t *testing.T) {
 	for _, c := range testcases.Load(t, "../..") {
-		if !slices.Contains([]string{".csv", ".tsv", ".txt"}, filepath.Ext(c.FileName)) || slices.Contains(c.Args, "--from") {
+		// The root package runs the cases whose flags are not this format's own.
+		if !slices.Contains([]string{".csv", ".tsv", ".txt"}, filepath.Ext(c.FileName)) || slices.Contains(c.Args, "--from") || slices.Contains(c.Args, "--type") {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {

@@ -24,7 +24,7 @@ type Format struct{ Tabs, Copy bool }
 func (f Format) Describe() core.Descriptor {
 	d := core.Descriptor{
 		Name: "csv", Summary: "Comma-separated values", Extensions: []string{".csv"}, Opening: []string{""},
-		Reads: true, Writes: true, Infers: true, Syntax: "csv",
+		Reads: true, Writes: true, Infers: true, TakesForms: true, Syntax: "csv",
 		ReadOptions: readOptions(), WriteOptions: writeOptions,
 	}
 	if f.Tabs {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/internal/text/chunks"
 	"github.com/rugo/rugo/internal/text/decode"
 	"github.com/rugo/rugo/internal/text/infer"
@@ -25,12 +26,15 @@ func open(ctx context.Context, format Format, src core.Source, config core.OpenC
 		return nil, err
 	}
 	env := config.Env.WithDefaults()
+	env.Note = notes.Once(env.Note)
+	if s.rules.Leniencies, err = text.NewLeniencies(config.Stated, src.Name(), env.Note); err != nil {
+		return nil, err
+	}
+	s.rules.Nested = jsonvalue.Appenders(env.Allocator, s.rules.Leniencies)
 	decoded, err := decode.Open(ctx, src, s.encoding, env.TempDir)
 	if err != nil {
 		return nil, err
 	}
-	s.rules.Nested = jsonvalue.Appenders(env.Allocator)
-	env.Note = notes.Once(env.Note)
 	f := &file{format: format, decoded: decoded, src: decoded, env: env, given: s, stated: config.Stated, reject: config.Reject, rows: core.Unknown}
 	if err := f.findTable(ctx); err != nil {
 		defer f.Close()

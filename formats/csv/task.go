@@ -149,7 +149,7 @@ func (w *worker) takeGroup(t *task, c *chunk, view *columnView, from, to int) er
 	for i := from; i < to; i++ {
 		switch column := t.watched[i]; {
 		case i >= len(t.outputs):
-			if !c.seen[i].IsText() {
+			if !c.seen[i].IsClosed() {
 				c.seen[i].Observe(view.show(column), &t.basis.Rules)
 			}
 		case t.outputs[i].spelled:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -20,10 +21,23 @@ type evidence struct {
 	stated      statedTypes
 	schema      *arrow.Schema
 	explanation core.Explanation
+	// offers, if set, reads the file for what only an explanation needs.
+	offers func() map[string]string
 }
 
-func (e *evidence) Schema() *arrow.Schema     { return e.schema }
-func (e *evidence) Explain() core.Explanation { return e.explanation }
+func (e *evidence) Schema() *arrow.Schema { return e.schema }
+
+func (e *evidence) Explain() core.Explanation {
+	explanation := e.explanation
+	if e.offers != nil {
+		offers := e.offers()
+		explanation.Reasons = slices.Clone(explanation.Reasons)
+		for i, name := range core.ColumnNames(e.schema) {
+			explanation.Reasons[i] += offers[name]
+		}
+	}
+	return explanation
+}
 
 // Numbers lets a column of numbers take one type with that of a CSV file.
 func (e *evidence) Numbers(column string) (infer.Numbers, bool) { return e.values.Numbers(column) }
@@ -32,12 +46,16 @@ func (e *evidence) Numbers(column string) (infer.Numbers, bool) { return e.value
 func (e *evidence) Join(others []infer.Nested) core.Evidence {
 	joint := &evidence{values: jsonvalue.NewEvidence(), stated: e.stated}
 	joint.values.Add(e.values)
+	// Each file was given the types of just those columns that it has.
+	joint.stated.Columns = map[string]arrow.DataType{}
+	maps.Copy(joint.stated.Columns, e.stated.Columns)
 	for _, other := range others {
 		if later, ok := other.(*evidence); ok {
 			joint.values.Add(later.values)
+			maps.Copy(joint.stated.Columns, later.stated.Columns)
 		}
 	}
-	joint.schema = e.stated.override(joint.values.Fields())
+	joint.schema = joint.stated.override(joint.values.Fields())
 	joint.explanation.Reasons = make([]string, joint.schema.NumFields())
 	return joint
 }
@@ -59,7 +77,12 @@ func (f *file) Evidence(ctx context.Context) (core.Evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.evidenceOf(whole)
+	e, err := f.evidenceOf(whole)
+	if err != nil {
+		return nil, err
+	}
+	e.offers = func() map[string]string { return f.offers(ctx, e.schema) }
+	return e, nil
 }
 
 // HeadEvidence implements [infer.HeadSurveyor].
@@ -68,10 +91,14 @@ func (f *file) HeadEvidence(ctx context.Context, rows int64) (core.Evidence, err
 	if err := f.extend(ctx, head, noRow, rows); err != nil {
 		return nil, err
 	}
-	return f.evidenceOf(head)
+	e, err := f.evidenceOf(head)
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
-func (f *file) evidenceOf(s *survey) (_ core.Evidence, err error) {
+func (f *file) evidenceOf(s *survey) (_ *evidence, err error) {
 	e := &evidence{values: s.evidence, stated: f.stated}
 	if e.schema, err = f.stated.apply(s.evidence.Fields()); err != nil {
 		return nil, err

@@ -39,8 +39,12 @@ type survey struct {
 
 func newFile(text *decode.Text, config core.OpenConfig, options core.Options) (*file, error) {
 	f := &file{
-		text: text, env: config.Env, stated: statedTypes(config.Stated), reject: config.Reject,
+		text: text, env: config.Env, reject: config.Reject,
 		sampleBytes: 2 << 20, overhang: 16 << 10,
+	}
+	var err error
+	if f.stated, err = newStatedTypes(config, text.Name()); err != nil {
+		return nil, err
 	}
 	if err := f.findRows(options); err != nil {
 		return nil, f.locate(err)

@@ -24,7 +24,7 @@ func (f Format) Describe() core.Descriptor {
 	d := core.Descriptor{
 		Name: "jsonl", Summary: "JSON Lines: one object to a line",
 		Extensions: []string{".jsonl", ".ndjson"}, Opening: []string{"{"},
-		Reads: true, Writes: true, Infers: true, Syntax: "json", QuotesText: true, Sparse: true,
+		Reads: true, Writes: true, Infers: true, TakesForms: true, Syntax: "json", QuotesText: true, Sparse: true,
 		ReadOptions:  readOptions(),
 		WriteOptions: writeOptions,
 	}
@@ -56,6 +56,7 @@ func (f Format) Open(ctx context.Context, src core.Source, config core.OpenConfi
 		text.Close()
 		return nil, core.InFile(src.Name(), err)
 	}
+	opened.settleSpellings(ctx)
 	return opened, nil
 }
 

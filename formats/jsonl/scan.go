@@ -19,7 +19,7 @@ func (f *file) Scan(ctx context.Context, scan core.Scan) (core.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.schema = plan.Build
+	r.schema, plan.Leniencies = plan.Build, f.stated.leniencies
 	plan.Build = withoutTwins(r.schema)
 	// Making a decoder now refuses a type that cannot be read, even in a file of no rows.
 	decoder, err := jsonvalue.NewDecoder(f.env.Allocator, f.withHeader(plan))
@@ -40,7 +40,7 @@ func (r *reader) choosePlan(ctx context.Context, limit int64) (jsonvalue.Plan, e
 	}
 	if f.whole == nil && f.stated.Schema == nil && (r.scan.Guess || limit != noLimit) {
 		plan, err := r.planFromHead(ctx, limit)
-		if _, unknown := errors.AsType[*core.UnknownColumnError](err); !unknown {
+		if _, unknown := errors.AsType[*core.UnknownColumnError](err); !unknown && !errors.Is(err, errNeedsSurvey) {
 			return plan, err
 		}
 		// The column may yet turn up.
@@ -51,6 +51,8 @@ func (r *reader) choosePlan(ctx context.Context, limit int64) (jsonvalue.Plan, e
 	}
 	return r.settledPlan(schema)
 }
+
+var errNeedsSurvey = errors.New("the head of the file does not settle its types")
 
 func (r *reader) planFromHead(ctx context.Context, limit int64) (jsonvalue.Plan, error) {
 	f, head := r.file, r.file.newSurvey()
@@ -70,6 +72,10 @@ func (r *reader) planFromHead(ctx context.Context, limit int64) (jsonvalue.Plan,
 	schema, err := f.stated.apply(head.evidence.Fields())
 	if err != nil {
 		return jsonvalue.Plan{}, err
+	}
+	// The rows that a stated field sets aside are not known to a survey, nor its misfits to a guess.
+	if f.whole == nil && f.stated.hasFields(schema) && (head.next != noRow || f.reject != nil) {
+		return jsonvalue.Plan{}, errNeedsSurvey
 	}
 	if head.next == noRow {
 		return r.settledPlan(schema)
@@ -98,7 +104,7 @@ func (r *reader) wanted(whole *arrow.Schema) (*arrow.Schema, error) {
 	fields, metadata := schema.Fields(), schema.Metadata()
 	spelled := arrow.NewMetadata([]string{core.SpelledKey}, []string{"json"})
 	for i, field := range fields {
-		if !r.file.stated.has(field.Name) {
+		if stated := r.file.stated; !stated.has(field.Name) && !stated.reachesInto(field.Name, whole) {
 			fields[i] = arrow.Field{Name: field.Name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: spelled}
 		}
 	}

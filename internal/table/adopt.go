@@ -35,8 +35,7 @@ func MayAdopt(ctx context.Context, file Member, inferred arrow.Field, other arro
 
 // IsNumber looks through dictionaries.
 func IsNumber(t arrow.DataType) bool {
-	id := arrays.ResolvedType(t).ID()
-	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
+	return text.IsNumeric(arrays.ResolvedType(t))
 }
 
 type adoption struct{ quotesText bool }
@@ -53,6 +52,9 @@ func (a adoption) keepsMeaning(inferred arrow.DataType, values arrow.Array, othe
 	case *arrow.StringType:
 		// Inference had a reason not to see a number or a bool.
 		return !IsNumber(other) && other.ID() != arrow.BOOL && (a.quotesText || !hasZone(other)) || a.areStandIns(values)
+	case *arrow.Int64Type, *arrow.Float64Type, *arrow.Decimal128Type:
+		// A stated bool would take 1, and a stated date 20240131.
+		return !slices.Contains([]arrow.Type{arrow.BOOL, arrow.DATE32, arrow.DATE64, arrow.TIMESTAMP}, other.ID())
 	case *arrow.TimestampType, *arrow.Date32Type:
 		return hasZone(inferred) == hasZone(other)
 	case *arrow.ListType:

@@ -58,8 +58,12 @@ func constantsOf(entries []Entry, config Config) (constants []constant, err erro
 			pairs[pair.Key][i] = pair
 		}
 	}
+	leniencies, err := text.NewLeniencies(config.Stated, "", config.Env.Note)
+	if err != nil {
+		return nil, err
+	}
 	for _, key := range keys {
-		values, err := typedValues(pairs[key], config.stated(key))
+		values, err := typedValues(pairs[key], config.stated(key), leniencies.Of(key))
 		if err != nil {
 			return nil, &core.DataError{Column: key, Err: err}
 		}
@@ -93,23 +97,23 @@ var folderTypes = []arrow.DataType{
 	&arrow.TimestampType{Unit: arrow.Microsecond}, &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
 }
 
-func typedValues(pairs []hive.Pair, stated arrow.DataType) (arrow.Array, error) {
+func typedValues(pairs []hive.Pair, stated arrow.DataType, leniency *text.Leniency) (arrow.Array, error) {
 	if stated != nil && text.LogicalName(stated) == "varchar" {
-		return parseValues(pairs, stated)
+		return parseValues(pairs, stated, nil)
 	}
 	nulled := withNullWords(pairs)
 	if stated != nil {
-		return parseValues(nulled, stated)
+		return parseValues(nulled, stated, leniency)
 	}
 	if !slices.ContainsFunc(nulled, func(pair hive.Pair) bool { return !pair.IsNull }) {
-		return parseValues(nulled, arrow.BinaryTypes.String)
+		return parseValues(nulled, arrow.BinaryTypes.String, nil)
 	}
 	for _, t := range folderTypes {
-		if values, err := parseValues(nulled, t); err == nil && spellsAlike(values, nulled) {
+		if values, err := parseValues(nulled, t, nil); err == nil && spellsAlike(values, nulled) {
 			return values, nil
 		}
 	}
-	return parseValues(pairs, arrow.BinaryTypes.String)
+	return parseValues(pairs, arrow.BinaryTypes.String, nil)
 }
 
 // indexOfNullWord finds a folder whose value may be null, unless another shows that
@@ -132,11 +136,12 @@ func withNullWords(pairs []hive.Pair) []hive.Pair {
 	return nulled
 }
 
-func parseValues(pairs []hive.Pair, t arrow.DataType) (arrow.Array, error) {
+func parseValues(pairs []hive.Pair, t arrow.DataType, leniency *text.Leniency) (arrow.Array, error) {
 	builder, err := text.NewBuilder(t, memory.NewGoAllocator())
 	if err != nil {
 		return nil, err
 	}
+	builder.Leniency = leniency
 	for _, pair := range pairs {
 		if pair.IsNull {
 			builder.AppendNull()

@@ -41,12 +41,15 @@ type part struct {
 	// types and options are what the file takes from the others, beside what the user has stated.
 	types   map[string]arrow.DataType
 	options core.Options
+	// lacks has the columns whose types are stated, and which the file does not have.
+	lacks []*core.UnknownColumnError
 
 	index     int
 	format    core.Descriptor
 	schema    *arrow.Schema
 	evidence  core.Evidence
 	first     *infer.FirstRow
+	isCast    bool
 	rowGroups int
 	rows      int64
 	// empty holds the columns that have only nulls, and so fit any type in a union.
@@ -114,16 +117,19 @@ func (*folder) Close() error { return nil }
 
 // open is called concurrently, and more than once for a part.
 func (f *folder) open(ctx context.Context, p *part) (*File, error) {
-	stated := withoutFolders(withTypes(f.config.Stated, p.types), p.Entry)
-	return f.table.openEntry(ctx, p.Entry, stated, p.options)
+	return f.table.openPart(ctx, p, f.config.Stated)
 }
 
 func (f *folder) visit(ctx context.Context, p *part, do func(*File) error) error {
-	member, err := f.open(ctx, p)
-	if err != nil {
-		return err
+	for {
+		member, err := f.open(ctx, p)
+		if err == nil {
+			err = errors.Join(do(member), member.Close())
+		}
+		if !f.excuse(p, err) {
+			return err
+		}
 	}
-	return errors.Join(do(member), member.Close())
 }
 
 func (f *folder) visitAll(ctx context.Context, parts []*part, do func(i int, member *File) error) error {
@@ -140,15 +146,19 @@ func (f *folder) visitAgreed(ctx context.Context, do func(*part, *File) error) e
 			return do(parts[i], member)
 		})
 	}
-	if err := visit(f.parts); err != nil || f.hasAgreed {
+	err := visit(f.parts)
+	if err == nil && !f.hasAgreed {
+		f.hasAgreed = true
+		err = visit(f.agreeOnHeaders())
+	}
+	if err != nil {
 		return err
 	}
-	f.hasAgreed = true
-	return visit(f.agreeOnHeaders())
+	return f.checkStated()
 }
 
 func (f *folder) areAlike(format string) bool {
-	return !slices.ContainsFunc(f.parts, func(p *part) bool { return p.format.Name != format || !p.schema.Equal(f.schema) })
+	return !slices.ContainsFunc(f.parts, func(p *part) bool { return p.format.Name != format || p.isCast || !p.schema.Equal(f.schema) })
 }
 
 // Schema implements [core.Inspector].

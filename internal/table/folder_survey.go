@@ -36,11 +36,7 @@ func (f *folder) survey(ctx context.Context) error {
 			typed = append(typed, p)
 		}
 	}
-	if len(inferred) == 0 {
-		if err := f.checkStated(); err != nil {
-			return err
-		}
-	} else {
+	if len(inferred) > 0 {
 		inferTogether(slices.Concat(inferred, f.skippedEvidence(ctx)))
 		f.noteBorrowedNotation(inferred)
 	}
@@ -49,10 +45,10 @@ func (f *folder) survey(ctx context.Context) error {
 			return err
 		}
 	}
-	joint, err := f.join(len(typed) == 0, nil)
+	joint, err := f.join(nil)
 	if _, differ := errors.AsType[*MismatchError](err); differ && f.config.Reads != nil {
 		f.unread = map[string]bool{}
-		joint, err = f.join(len(typed) == 0, f.unread)
+		joint, err = f.join(f.unread)
 	}
 	if err != nil {
 		return err
@@ -61,9 +57,9 @@ func (f *folder) survey(ctx context.Context) error {
 }
 
 // join leaves out the columns that are not read, and adds them to unread, unless that is nil.
-func (f *folder) join(areText bool, unread map[string]bool) (*joint, error) {
+func (f *folder) join(unread map[string]bool) (*joint, error) {
 	joint := newJoint(f.config, f.parts)
-	if stated := f.config.Stated.Schema; stated != nil && areText {
+	if stated := f.config.Stated.Schema; stated != nil {
 		joint.expect(slices.DeleteFunc(stated.Fields(), func(field arrow.Field) bool { return f.isFromPath(field.Name) }))
 	}
 	for _, p := range f.parts {
@@ -86,7 +82,7 @@ func (f *folder) join(areText bool, unread map[string]bool) (*joint, error) {
 }
 
 func (f *folder) learn(ctx context.Context, p *part, member *File) error {
-	p.format = member.Describe()
+	p.format, p.isCast = member.Describe(), member.isCast()
 	evidence, err := member.headEvidence(ctx, f.limit)
 	if errors.Is(err, errors.ErrUnsupported) {
 		p.schema, err = member.Schema(ctx)
@@ -126,25 +122,6 @@ func (f *folder) skippedEvidence(ctx context.Context) []*part {
 		return nil
 	})
 	return slices.DeleteFunc(slices.Clone(f.skipped), func(p *part) bool { return p.evidence == nil })
-}
-
-// checkStated is for files that all record their types. Only their folders can take stated ones.
-func (f *folder) checkStated() error {
-	stated := f.config.Stated
-	ignored := (stated.Schema != nil || stated.AllStrings) && len(f.constants) == 0
-	for name := range stated.Columns {
-		ignored = ignored || !f.isFromPath(name)
-	}
-	if ignored && !f.format.Infers {
-		return hasOwnTypes(f.format)
-	}
-	return nil
-}
-
-// hasOwnTypes refuses stated types for a format that records its own.
-func hasOwnTypes(format core.Descriptor) error {
-	return core.Unsupported("%s files have types of their own; %s, %s and %s are for text",
-		format.Name, core.Flag("type"), core.Flag("schema"), core.Flag("all-strings"))
 }
 
 func inferTogether(parts []*part) {

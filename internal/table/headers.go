@@ -28,6 +28,7 @@ func (f *folder) agreeOnHeaders() (overruled []*part) {
 			option, message = "no-header", "the first row is data, as the other files have no header"
 		}
 		p.options = core.Options{option: {"true"}}
+		p.lacks = nil
 		overruled = append(overruled, p)
 		f.config.Env.Note(core.Note{Path: p.Path, Message: message + "; --header and --no-header decide for all"})
 	}

@@ -18,14 +18,9 @@ func (t *Table) open(ctx context.Context, stated core.StatedTypes) (Member, erro
 	if len(t.Entries) > 1 || only.Partition() != nil || t.Config.FilenameColumn != "" {
 		return t.openFolder(ctx, stated)
 	}
-	f, err := t.openEntry(ctx, only, stated, nil)
+	f, err := t.openPart(ctx, &part{Entry: only}, stated)
 	if err != nil {
 		return nil, err
-	}
-	given := t.Config.Stated
-	statesTypes := given.Schema != nil || len(given.Columns) > 0 || given.AllStrings
-	if statesTypes && !f.format.Infers {
-		return nil, errors.Join(core.InFile(f.name, hasOwnTypes(f.format)), f.Close())
 	}
 	if !needsConforming(ctx, f, stated.Schema) {
 		return f, nil
@@ -64,8 +59,7 @@ func withTypes(stated core.StatedTypes, types map[string]arrow.DataType) core.St
 // withoutFolders drops the types of the columns that the entry's path supplies.
 func withoutFolders(stated core.StatedTypes, entry Entry) core.StatedTypes {
 	for _, pair := range entry.Partition() {
-		delete(stated.Columns, pair.Key)
-		if stated.Schema != nil {
+		if stated = without(stated, pair.Key); stated.Schema != nil {
 			fields := slices.DeleteFunc(stated.Schema.Fields(), func(f arrow.Field) bool { return f.Name == pair.Key })
 			stated.Schema = arrow.NewSchema(fields, nil)
 		}
@@ -73,20 +67,27 @@ func withoutFolders(stated core.StatedTypes, entry Entry) core.StatedTypes {
 	return stated
 }
 
-func (t *Table) openEntry(ctx context.Context, entry Entry, stated core.StatedTypes, adopted core.Options) (*File, error) {
-	opened, closer, err := t.Input(ctx, entry)
+// openPart opens one file. Types beyond the user's own are only for formats that infer.
+func (t *Table) openPart(ctx context.Context, p *part, stated core.StatedTypes) (*File, error) {
+	opened, closer, err := t.Input(ctx, p.Entry)
 	if err != nil {
 		return nil, err
 	}
 	format := opened.Format.Describe()
 	config := core.OpenConfig{Env: t.Config.Env, Reject: t.Config.Reject}
-	if format.Infers {
-		config.Stated = stated
+	var cast core.StatedTypes
+	switch {
+	case !format.Infers:
+		cast = p.narrow(t.Config.Stated)
+	case format.TakesForms:
+		config.Stated = withoutFolders(withTypes(p.narrow(stated), p.types), p.Entry)
+	default:
+		config.Stated, cast = apart(withoutFolders(withTypes(p.narrow(stated), p.types), p.Entry))
 	}
 	if config.Options, err = t.Config.Options(format); err != nil {
 		return nil, errors.Join(err, closer.Close())
 	}
-	maps.Copy(config.Options, adopted)
+	maps.Copy(config.Options, p.options)
 	f, err := opened.Open(ctx, config)
 	if err != nil {
 		return nil, errors.Join(err, closer.Close())
@@ -97,6 +98,9 @@ func (t *Table) openEntry(ctx context.Context, entry Entry, stated core.StatedTy
 		if t.Config.Took != nil && (!mayDecline || !slices.Contains(decliner.Declined(), option.Name)) {
 			t.Config.Took(option.Name)
 		}
+	}
+	if err := f.castTo(ctx, cast, p.Partition(), config.Env); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/store"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // Config says how files become one table.
@@ -67,6 +68,9 @@ type streams struct {
 
 // Open looks only at the first file.
 func Open(ctx context.Context, name string, entries []Entry, config Config) (_ *Table, err error) {
+	if _, err := text.NewLeniencies(config.Stated, name, nil); err != nil {
+		return nil, err
+	}
 	t := &Table{Name: name, Entries: entries, Config: config, streams: &streams{byPath: map[string]*Input{}}}
 	if t.Member, err = t.open(ctx, config.Stated); err != nil {
 		return nil, errors.Join(err, t.streams.close())

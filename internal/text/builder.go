@@ -12,9 +12,7 @@ import (
 
 // Builder makes an array of a stated type from the text of its cells.
 type Builder struct {
-	// Marks and Order say how the cells spell numbers and dates.
-	Marks Marks
-	Order DateOrder
+	Notation
 
 	dataType  arrow.DataType
 	allocator memory.Allocator
@@ -51,6 +49,17 @@ func (b *Builder) Append(text []byte) error {
 	return nil
 }
 
+// Put is Append for a type of fixed width, that writes the value to slot in place of adding it.
+// A bool takes a byte.
+func (b *Builder) Put(slot, text []byte) error {
+	if !b.store.(putter).put(slot, text) {
+		return b.misfit(text)
+	}
+	return nil
+}
+
+type putter interface{ put(slot, text []byte) bool }
+
 // AppendNull adds a null.
 func (b *Builder) AppendNull() {
 	b.store.addNull(b.rows)
@@ -76,8 +85,22 @@ func (b *Builder) misfit(text []byte) error {
 	if len(text) > shown {
 		quoted += "..."
 	}
-	return fmt.Errorf("%s does not fit %s%s", quoted, TypeName(b.dataType), b.hint(text))
+	misfit := &MisfitError{Value: quoted, Type: TypeName(b.dataType), Hint: b.refusal}
+	if b.refusal = ""; b.Leniency.HasForm() {
+		misfit.Type += ":" + b.Leniency.form.name
+	} else if misfit.Hint == "" {
+		misfit.Hint = b.hint(text)
+	}
+	return misfit
 }
+
+// MisfitError is a value that a type does not hold.
+type MisfitError struct {
+	// Value is as a message shows it, and Hint reads on from Type.
+	Value, Type, Hint string
+}
+
+func (e *MisfitError) Error() string { return e.Value + " does not fit " + e.Type + e.Hint }
 
 func (b *Builder) hint(text []byte) string {
 	id := b.dataType.ID()
@@ -87,9 +110,13 @@ func (b *Builder) hint(text []byte) string {
 	case id != arrow.DATE32 && id != arrow.DATE64 && id != arrow.TIMESTAMP:
 		return ""
 	}
-	m, ok := ScanMoment(text, DayFirst)
+	scan := ScanMoment
+	if b.Leniency != nil {
+		scan = ScanExportedMoment
+	}
+	m, ok := scan(text, DayFirst)
 	if !ok {
-		m, ok = ScanMoment(text, MonthFirst)
+		m, ok = scan(text, MonthFirst)
 	}
 	timestamp, _ := b.dataType.(*arrow.TimestampType)
 	switch {
@@ -135,7 +162,7 @@ func (b *Builder) newStore(t arrow.DataType) (store, error) {
 	case *arrow.NullType:
 		return nullStore{}, nil
 	case *arrow.BooleanType:
-		return boolStore{newFixed(b, ParseBool)}, nil
+		return boolStore{newFixed(b, b.readBool)}, nil
 	case *arrow.FixedSizeBinaryType:
 		return newBytesStore(b.allocator, t, decodeBase64), nil
 	case arrow.BinaryDataType:

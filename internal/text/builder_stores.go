@@ -40,6 +40,11 @@ func (s *fixedStore[T]) add(text []byte) bool {
 	return ok
 }
 
+func (s *fixedStore[T]) put(slot, text []byte) (ok bool) {
+	column.Cast[T](slot)[0], ok = s.parse(text)
+	return ok
+}
+
 func (s *fixedStore[T]) addNull(row int) {
 	s.nulls.Set(row)
 	clear(s.values.Extend(1))

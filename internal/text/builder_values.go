@@ -49,8 +49,8 @@ func (b *Builder) numberStore(t arrow.DataType) store {
 
 func newNumbers[T any](b *Builder, convert func(Number, []byte) (T, bool)) store {
 	return newFixed(b, func(text []byte) (T, bool) {
-		n, ok := ScanNumber(text, b.Marks)
-		value, fits := convert(n, text)
+		n, digits, ok := b.readNumber(text)
+		value, fits := convert(n, digits)
 		return value, ok && fits
 	})
 }
@@ -80,7 +80,7 @@ func (b *Builder) temporalStore(t arrow.DataType) store {
 	switch t := t.(type) {
 	case *arrow.Date32Type:
 		return newFixed(b, func(text []byte) (int32, bool) {
-			m, ok := ScanMoment(text, b.Order)
+			m, ok := b.readMoment(text, HasDate)
 			return int32(m.Days), ok && m.Parts&(HasDate|HasZone) == HasDate && m.Nanos == 0 && fitsInt32(m.Days)
 		})
 	case *arrow.Date64Type:
@@ -115,7 +115,7 @@ func fitsInt32(value int64) bool { return value >= math.MinInt32 && value <= mat
 
 func newTimes[T integer](b *Builder, unit arrow.TimeUnit) store {
 	return newFixed(b, func(text []byte) (T, bool) {
-		m, ok := ScanMoment(text, NoOrder)
+		m, ok := b.readMoment(text, HasTime)
 		// SQL engines have this time, and write it to files.
 		if !ok && string(text) == "24:00:00" {
 			m, ok = Moment{Nanos: nanosPerDay, Parts: HasTime}, true
@@ -128,8 +128,12 @@ func newTimes[T integer](b *Builder, unit arrow.TimeUnit) store {
 // newTimestamps takes text without an offset to be on the clocks of the zone.
 func (b *Builder) newTimestamps(unit arrow.TimeUnit, zone string) store {
 	var location *time.Location
+	parts := HasDate | HasTime
+	if zone != "" {
+		parts |= HasZone
+	}
 	return newFixed(b, func(text []byte) (int64, bool) {
-		m, ok := ScanMoment(text, b.Order)
+		m, ok := b.readMoment(text, parts)
 		if !ok || m.Parts&HasDate == 0 || m.Parts&HasZone != 0 && zone == "" {
 			return 0, false
 		}

@@ -25,7 +25,8 @@ const (
 	HasDate Parts = 1 << iota
 	HasTime
 	HasZone
-	Ordered // the date was read by a DateOrder
+	Ordered   // the date was read by a DateOrder
+	ShortYear // the year had two digits
 )
 
 // Moment is a date, a time of day or both. With a zone, it is in UTC.
@@ -118,5 +119,14 @@ func ScanMoment(text []byte, order DateOrder) (Moment, bool) {
 			}
 		}
 	}
-	return scanAnyMoment(text, order)
+	return scanAnyMoment(cursor{text: text}, order)
+}
+
+// ScanExportedMoment is [ScanMoment] that also knows what only a stated type takes:
+// two-digit years, and 20240131 with or without a time such as T221321.
+func ScanExportedMoment(text []byte, order DateOrder) (Moment, bool) {
+	if len(text) >= 8 && allDigits(binary.LittleEndian.Uint64(text)) {
+		return scanCompactMoment(text)
+	}
+	return scanAnyMoment(cursor{text: text, takesShortYears: true}, order)
 }

@@ -6,6 +6,8 @@ type cursor struct {
 	text   []byte
 	at     int
 	failed bool
+
+	takesShortYears bool
 }
 
 func (c *cursor) finished() bool { return !c.failed && c.at == len(c.text) }
@@ -65,8 +67,27 @@ func (c *cursor) letters() []byte {
 	return c.text[start:c.at]
 }
 
-func scanAnyMoment(text []byte, order DateOrder) (Moment, bool) {
+func scanCompactMoment(text []byte) (Moment, bool) {
 	c := cursor{text: text}
+	year, month, day := c.number(4, 4), c.number(2, 2), c.number(2, 2)
+	days, exists := daysOf(uint32(year), uint32(month), uint32(day))
+	m := Moment{Days: int64(days), Parts: HasDate}
+	if c.finished() {
+		return m, exists
+	}
+	_ = c.skip("T") || c.skip(" ")
+	if rest := text[c.at:]; len(rest) > 2 && (rest[1] == ':' || rest[2] == ':') {
+		m = c.clock(m)
+	} else {
+		hour, minute, second := c.number(2, 2), c.number(2, 2), c.number(2, 2)
+		m = c.withTime(m, hour, minute, second, c.fraction())
+	}
+	m = c.zone(m)
+	return m, exists && c.finished()
+}
+
+func scanAnyMoment(c cursor, order DateOrder) (Moment, bool) {
+	text := c.text
 	if len(text) >= 4 && (text[1] == ':' || text[2] == ':') {
 		m := c.clock(Moment{})
 		// Alone, 1:30 is as likely a ratio or a length of time.
@@ -109,7 +130,7 @@ func (c *cursor) date(order DateOrder) Moment {
 		c.require(c.skip(" "))
 		day = c.number(1, 2)
 		c.require(c.skip(", ") || c.skip(" "))
-		year = c.number(4, 4)
+		year, parts = c.year(parts)
 	}
 	eras, year := floorDivide(year, yearsPerEra)
 	days, exists := daysOf(uint32(year), uint32(month), uint32(day))
@@ -143,7 +164,26 @@ func (c *cursor) yearLast(lead int64, order DateOrder) (year, month, day int64, 
 	}
 	c.require(c.peek() == separator)
 	c.at++
-	return c.number(4, 4), month, day, parts
+	year, parts = c.year(parts)
+	return year, month, day, parts
+}
+
+// year reads one that ends a date, and adds to the date's parts.
+func (c *cursor) year(parts Parts) (int64, Parts) {
+	year, count := c.digits(2, 4)
+	if count == 2 && c.takesShortYears {
+		return fullYear(year), parts | ShortYear
+	}
+	c.require(count == 4)
+	return year, parts
+}
+
+// fullYear gives two digits their century, as POSIX does.
+func fullYear(year int64) int64 {
+	if year >= 69 {
+		return 1900 + year
+	}
+	return 2000 + year
 }
 
 var monthNames = [...]string{
@@ -185,6 +225,10 @@ func (c *cursor) clock(m Moment) Moment {
 	} else {
 		c.at = end
 	}
+	return c.withTime(m, hour, minute, second, nanos)
+}
+
+func (c *cursor) withTime(m Moment, hour, minute, second, nanos int64) Moment {
 	c.require(hour < 24 && minute < 60 && second < 60)
 	m.Nanos = (hour*3600+minute*60+second)*nanosPerSecond + nanos
 	m.Parts |= HasTime
@@ -198,11 +242,13 @@ func (c *cursor) zone(m Moment) Moment {
 	}
 	m.Parts |= HasZone
 	c.skip(" ")
-	if c.skip("Z") || c.skip("z") || c.skip("UTC") || c.skip("GMT") {
+	if c.skipUTC() {
 		return m
 	}
 	return m.earlier(c.offset())
 }
+
+func (c *cursor) skipUTC() bool { return c.skip("Z") || c.skip("z") || c.skip("UTC") || c.skip("GMT") }
 
 // offset reads +01, +0130, +01:30 or +01:30:15, as seconds.
 func (c *cursor) offset() int64 {

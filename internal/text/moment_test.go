@@ -77,7 +77,7 @@ func FuzzMoment(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		m, ok := ScanMoment([]byte(text), MonthFirst)
-		if plain, plainOK := scanAnyMoment([]byte(text), MonthFirst); ok != plainOK || ok && m != plain {
+		if plain, plainOK := scanAnyMoment(cursor{text: []byte(text)}, MonthFirst); ok != plainOK || ok && m != plain {
 			t.Errorf("%q: the fast path gave %v, %v and the plain one %v, %v", text, m, ok, plain, plainOK)
 		}
 		for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02 15:04", "1/2/2006", "2 Jan 2006"} {

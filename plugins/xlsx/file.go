@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,11 +38,11 @@ func (format Format) Open(_ context.Context, src core.Source, config core.OpenCo
 		return nil, err
 	}
 	f := &file{name: src.Name(), env: config.Env.WithDefaults(), options: options, flush: map[string]bool{}}
-	config.Options = maps.Clone(options)
-	config.Options["decimal"] = []string{"."}
+	config.Options = options
 	if f.Table, err = cells.NewTable(f, f.name, config); err != nil {
 		return nil, err
 	}
+	f.NumbersHavePoints()
 	if f.book, err = openWorkbook(src); err != nil {
 		return nil, core.InFile(src.Name(), err)
 	}

@@ -24,6 +24,7 @@ func (Format) Describe() core.Descriptor {
 		Reads:      true,
 		Writes:     true,
 		Infers:     true,
+		TakesForms: true,
 		ReadOptions: slices.Concat(
 			core.OptionSet{{Name: "sheet", Kind: core.ListOption, Help: "a sheet to read, by name or by number from 1, or * for all that are visible (repeatable)"}},
 			// A workbook's numbers have a point, whatever its language.

@@ -43,9 +43,9 @@ func (a *app) reading(command *cobra.Command) *tableFlags {
 	f := &tableFlags{app: a, command: command, given: rugo.Options{Format: core.Options{}}}
 	flags := command.Flags()
 	flags.StringVar(&f.given.From, "from", "", "read the input as `FORMAT`, whatever it looks like")
-	flags.StringArrayVar(&f.types, "type", nil, "state the type of a text column, as `COLUMN=TYPE` (repeatable)")
+	flags.StringArrayVar(&f.types, "type", nil, "state the type of a column or field, as `COLUMN=TYPE` or COLUMN=TYPE:FORM (repeatable)")
 	flags.StringVar(&f.schemaFile, "schema", "", "take all types from `FILE`: data, or the output of rugo schema --json")
-	flags.BoolVar(&f.given.Stated.AllStrings, "all-strings", false, "read every column of a text file as text")
+	flags.BoolVar(&f.given.Stated.AllStrings, "all-strings", false, "read every column as text")
 	flags.StringVar(&f.rejectsFile, "rejects", "", "set bad rows aside in `FILE`, with line and reason, and go on")
 	flags.BoolVar(&f.given.Overwrite, "overwrite", false, "replace an output, or a file of rejects, that exists")
 	flags.BoolVar(&f.given.Union, "union", false, "match the columns of several files by name, and widen their types")
@@ -98,8 +98,11 @@ func (f *tableFlags) options(ctx context.Context) (options rugo.Options, err err
 	if err := f.shape.apply(&options); err != nil {
 		return options, err
 	}
-	if options.Stated.Columns, err = parseTypes(f.types); err != nil {
-		return options, err
+	options.Stated.Columns, options.Stated.Forms = map[string]arrow.DataType{}, map[string]string{}
+	for _, assignment := range f.types {
+		if err := addType(&options.Stated, assignment); err != nil {
+			return options, err
+		}
 	}
 	if f.schemaFile != "" {
 		if options.Stated.Schema, err = rugo.ReadSchema(ctx, f.schemaFile, f.app.options()); err != nil {
@@ -171,18 +174,29 @@ func splitNames(flag string, lists []string) (names []string, err error) {
 	return names, nil
 }
 
-func parseTypes(assignments []string) (types map[string]arrow.DataType, err error) {
-	types = map[string]arrow.DataType{}
-	for _, assignment := range assignments {
-		at := strings.LastIndex(assignment, "=")
-		if at < 0 {
-			return nil, &core.OptionError{Name: "type", Err: fmt.Errorf("%q is not COLUMN=TYPE", assignment)}
+// addType reads COLUMN=TYPE or COLUMN=TYPE:FORM. Both a name and a form may hold an equals
+// sign, so the name ends at the first that a type follows.
+func addType(stated *core.StatedTypes, assignment string) error {
+	mistake := fmt.Errorf("%q is not COLUMN=TYPE", assignment)
+	hasType := false
+	for at, c := range assignment {
+		if c != '=' {
+			continue
 		}
-		if types[assignment[:at]], err = text.ParseType(assignment[at+1:]); err != nil {
-			return nil, &core.OptionError{Name: "type", Err: err}
+		t, form, err := text.ParseStated(assignment[at+1:])
+		if err == nil {
+			name := assignment[:at]
+			stated.Columns[name] = t
+			if stated.Forms[name] = form; form == "" {
+				delete(stated.Forms, name)
+			}
+			return nil
+		}
+		if !hasType {
+			mistake, hasType = err, t != nil
 		}
 	}
-	return types, nil
+	return &core.OptionError{Name: "type", Err: mistake}
 }
 
 func (f *tableFlags) completeFormat(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {

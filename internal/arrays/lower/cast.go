@@ -19,7 +19,7 @@ import (
 // an error if any value would change. The fields of structs are matched by name,
 // and those that the values lack are null.
 func Cast(allocator memory.Allocator, values arrow.Array, to arrow.DataType) (arrow.Array, error) {
-	data, err := caster{allocator}.cast(values.Data(), to)
+	data, err := caster{allocator: allocator}.cast(values.Data(), to)
 	if err != nil {
 		return nil, err
 	}
@@ -28,12 +28,17 @@ func Cast(allocator memory.Allocator, values arrow.Array, to arrow.DataType) (ar
 }
 
 // caster's methods leave their arguments to the caller, who also releases the result.
-type caster struct{ allocator memory.Allocator }
+type caster struct {
+	allocator memory.Allocator
+	// statement is set for a cast to stated types, with the dotted name of the values.
+	statement *Statement
+	name      string
+}
 
 func (c caster) cast(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
 	from := data.DataType()
 	switch {
-	case sameType(from, to):
+	case c.keeps(from, to):
 		data.Retain()
 		return data, nil
 	case from.ID() == arrow.NULL:
@@ -50,6 +55,8 @@ func (c caster) cast(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, 
 			return nil, errors.New("there is a value in a column of nulls")
 		}
 		return arrays.NullData(c.allocator, to, data.Len())
+	case c.statement != nil && (!arrow.IsNested(from.ID()) || !arrow.IsNested(to.ID())):
+		return c.castStated(data, to)
 	case isText(from) != isText(to):
 		return c.castText(data, to)
 	case from.ID() == arrow.EXTENSION:

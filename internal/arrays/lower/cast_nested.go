@@ -80,7 +80,8 @@ func (c caster) unpackList(data arrow.ArrayData) (offsets []int32, items arrow.A
 
 func (c caster) castList(data arrow.ArrayData, to arrow.ListLikeType) (arrow.ArrayData, error) {
 	offsets, items, err := c.unpackList(data)
-	if items, err = then(items, err, c.castTo(to.Elem())); err != nil {
+	items, err = then(items, err, c.castTo(to.Elem()))
+	if items, err = c.checkNulls(items, err, to.ElemField(), 0); err != nil {
 		return nil, err
 	}
 	switch to := to.(type) {
@@ -177,12 +178,12 @@ func (c caster) castStruct(data arrow.ArrayData, from, to *arrow.StructType) (ar
 		}
 		var err error
 		if found {
-			children[i], err = c.castField(data, index, field.Type)
+			children[i], err = c.within(field.Name).castField(data, index, field.Type)
 			used++
 		} else {
 			children[i], err = arrays.NullData(c.allocator, field.Type, data.Len())
 		}
-		if err != nil {
+		if children[i], err = c.checkNulls(children[i], err, field, arrays.NullCount(data)); err != nil {
 			column.ReleaseAll(children)
 			return nil, fmt.Errorf("field %q: %w", field.Name, err)
 		}
@@ -195,7 +196,7 @@ func (c caster) castStruct(data arrow.ArrayData, from, to *arrow.StructType) (ar
 }
 
 func (c caster) castField(parent arrow.ArrayData, index int, to arrow.DataType) (arrow.ArrayData, error) {
-	if sameType(parent.Children()[index].DataType(), to) {
+	if c.statement == nil && sameType(parent.Children()[index].DataType(), to) {
 		return arrays.Field(parent, index), nil
 	}
 	field, err := c.maskedField(parent, index)

@@ -20,20 +20,37 @@ func (c caster) castText(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayDa
 	if arrow.IsNested(to.ID()) {
 		return nil, cannotCast(data.DataType(), to)
 	}
+	return c.parse(data, to, nil)
+}
+
+func (c caster) parse(data arrow.ArrayData, to arrow.DataType, leniency *text.Leniency) (arrow.ArrayData, error) {
 	builder, err := text.NewBuilder(to, c.allocator)
 	if err != nil {
 		return nil, err
 	}
+	builder.Leniency = leniency
 	defer builder.Release()
-	validity, value := column.ValidityOf(data), column.Bytes(data)
-	for row := range data.Len() {
+	if err := appendAll(builder, data); err != nil {
+		return nil, err
+	}
+	return builder.Finish(), nil
+}
+
+type textAppender interface {
+	Append(text []byte) error
+	AppendNull()
+}
+
+func appendAll(builder textAppender, texts arrow.ArrayData) error {
+	validity, value := column.ValidityOf(texts), column.Bytes(texts)
+	for row := range texts.Len() {
 		if validity.IsNull(row) {
 			builder.AppendNull()
 		} else if err := builder.Append(value(row)); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return builder.Finish(), nil
+	return nil
 }
 
 func (c caster) format(data arrow.ArrayData) (arrow.ArrayData, error) {

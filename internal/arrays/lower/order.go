@@ -107,7 +107,7 @@ func (o Orders) Record(plan *Plan) *arrow.Schema {
 // Reorder returns the same values with a dictionary that starts with the
 // categories, used or not. The caller releases them.
 func Reorder(allocator memory.Allocator, values arrow.ArrayData, categories [][]byte) (arrow.ArrayData, error) {
-	c, t := caster{allocator}, values.DataType().(*arrow.DictionaryType)
+	c, t := caster{allocator: allocator}, values.DataType().(*arrow.DictionaryType)
 	used, indexes := arrays.Entries(values)
 	builder := array.NewBinaryBuilder(allocator, arrow.BinaryTypes.Binary)
 	defer builder.Release()

@@ -148,7 +148,7 @@ func (p *Plan) Lower(allocator memory.Allocator, batch arrow.RecordBatch) (arrow
 	lowered := make([]arrow.Array, 0, p.lowered.NumFields())
 	for i, one := range p.columns {
 		var err error
-		if lowered, err = one.lower(caster{allocator}, lowered, batch.Column(i), p.original.Field(i).Type); err != nil {
+		if lowered, err = one.lower(caster{allocator: allocator}, lowered, batch.Column(i), p.original.Field(i).Type); err != nil {
 			column.ReleaseAll(lowered)
 			return nil, inColumn(one.fitted, err)
 		}
@@ -203,7 +203,7 @@ func (p *Plan) Raise(allocator memory.Allocator, batch arrow.RecordBatch) (arrow
 		return nil, fmt.Errorf("a batch has %d columns, but the schema has %d", batch.NumCols(), p.lowered.NumFields())
 	}
 	return stream.Build(p.original, int(batch.NumRows()), func(i int) (arrow.Array, error) {
-		return p.raise(caster{allocator}, i, batch)
+		return p.raise(caster{allocator: allocator}, i, batch)
 	})
 }
 

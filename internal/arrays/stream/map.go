@@ -118,7 +118,12 @@ func IsEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see ab
 // A nil result is left out.
 func Map(pool *pipeline.Pool, r core.Reader, schema *arrow.Schema, do func(arrow.RecordBatch) (arrow.RecordBatch, error)) core.Reader {
 	each := func(batch arrow.RecordBatch, _ int64) (arrow.RecordBatch, error) { return do(batch) }
-	return Fed(schema, NewFeed(pool, jobsOf(r, each), release), r)
+	return MapCounted(pool, r, schema, each)
+}
+
+// MapCounted is [Map] that also tells do how many rows came before the batch.
+func MapCounted(pool *pipeline.Pool, r core.Reader, schema *arrow.Schema, do func(arrow.RecordBatch, int64) (arrow.RecordBatch, error)) core.Reader {
+	return Fed(schema, NewFeed(pool, jobsOf(r, do), release), r)
 }
 
 // Fed returns a reader of a feed's batches, without the nil ones. It closes source after the feed.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // Misfit is a cell that a plan cannot read. Under a plan that is not stated, Err
@@ -42,6 +43,8 @@ type Builder struct {
 	offsets        column.Vec[int32]
 	// other builds the stated types that have no fast loop.
 	other Appender
+	// leniency is set if the user has stated the type.
+	leniency *text.Leniency
 }
 
 // Reset starts an array, of about so many rows, in a Builder that is new,
@@ -55,6 +58,7 @@ func (b *Builder) Reset(allocator memory.Allocator, plan *Plan, rules *Rules, se
 	}
 	switch {
 	case plan.Stated:
+		b.leniency = rules.Leniencies.Of(plan.Field.Name)
 		b.fast = newFastPath(plan.statedFacts())
 	case seen != nil:
 		b.refresh()
@@ -87,7 +91,7 @@ func (b *Builder) Append(cells *Cells) error {
 	switch {
 	case b.plan.IsText():
 		b.appendText(cells)
-	case hasLoop(b.plan.Field.Type):
+	case b.hasLoop():
 		err = b.appendTyped(cells)
 	default:
 		err = b.appendOther(cells, textual)
@@ -98,6 +102,9 @@ func (b *Builder) Append(cells *Cells) error {
 	b.rows += len(cells.Spans)
 	return err
 }
+
+// hasLoop is false for a form, under which a value may not mean what it seems to.
+func (b *Builder) hasLoop() bool { return hasLoop(b.plan.Field.Type) && !b.leniency.HasForm() }
 
 // AppendSpelled adds the cells of a typed column as their text. It only shows
 // them to the evidence, so whether they fit the plan is for the caller to check.
@@ -141,7 +148,7 @@ func (b *Builder) Finish() (arrow.ArrayData, error) {
 		valid, nulls := b.valid.finishValidity(b.rows)
 		return column.NewData(arrow.BinaryTypes.String, b.rows, nulls, []*memory.Buffer{valid, b.offsets.Finish(), b.values.Finish()}), nil
 	}
-	if !hasLoop(t) {
+	if !b.hasLoop() {
 		defer b.Release()
 		if err := b.startOther(); err != nil {
 			return nil, err

@@ -21,9 +21,13 @@ func (b *Builder) startOther() error {
 	t := b.plan.Field.Type
 	builder, err := text.NewBuilder(t, b.allocator)
 	if err == nil {
-		builder.Order = b.plan.order
-		if mark := b.plan.mark; mark != 0 {
-			builder.Marks = text.Marks{Decimal: mark, Thousands: otherMark(mark)}
+		builder.Notation = text.Notation{Order: b.plan.order, Leniency: b.leniency, IsSurveyed: true, MarksAreOfNumbers: b.rules.DecimalIsOfNumbers}
+		if b.plan.mark != 0 {
+			builder.Marks = text.MarksOf(b.plan.mark)
+		}
+		// The file's order decides which currency is the column's, and not the order of jobs.
+		if b.leniency != nil && b.plan.currency != "" {
+			b.leniency.Currency([]byte(b.plan.currency))
 		}
 		b.other = scalars{builder}
 		return nil
@@ -31,7 +35,7 @@ func (b *Builder) startOther() error {
 	if b.rules.Nested == nil {
 		return core.Unsupported("%s cannot be read from this format's text", text.TypeName(t))
 	}
-	b.other, err = b.rules.Nested(t)
+	b.other, err = b.rules.Nested(b.plan.Field)
 	return err
 }
 
@@ -39,6 +43,7 @@ func (b *Builder) appendOther(cells *Cells, textual bool) error {
 	if err := b.startOther(); err != nil {
 		return err
 	}
+	take := b.other.Append
 	for row := range cells.Spans {
 		if b.isNull(cells, row, textual) {
 			b.other.AppendNull()
@@ -48,7 +53,7 @@ func (b *Builder) appendOther(cells *Cells, textual bool) error {
 		if !textual {
 			cell = trim(cell)
 		}
-		if err := b.appendStated(cell); err != nil && b.plan.Stated {
+		if err := b.readStated(cell, take); err != nil && b.plan.Stated {
 			return &Misfit{row, err}
 		} else if err != nil {
 			return &Misfit{row, core.ErrTypesChanged}
@@ -63,21 +68,11 @@ func (b *Builder) storeStated(v *value, slot []byte) error {
 	if err := b.startOther(); err != nil {
 		return err
 	}
-	if err := b.appendStated(v.text); err != nil {
-		return err
-	}
-	one, err := b.other.Finish()
-	if err != nil {
-		return err
-	}
-	defer one.Release()
-	if copy(slot, one.Buffers()[1].Bytes()); len(slot) == 1 {
-		slot[0] &= 1
-	}
-	return nil
+	return b.readStated(v.text, func(cell []byte) error { return b.other.(scalars).Put(slot, cell) })
 }
 
-func (b *Builder) appendStated(cell []byte) error {
+// readStated gives a cell to take, and adds advice to its refusal.
+func (b *Builder) readStated(cell []byte, take func(cell []byte) error) error {
 	var v value
 	t := b.plan.Field.Type
 	if b.rules.Postgres {
@@ -86,19 +81,19 @@ func (b *Builder) appendStated(cell []byte) error {
 			return err
 		}
 	}
-	if b.plan.mark == 0 && hasNumbers(t) {
-		if b.rules.read(&v, cell); v.any(triples) {
+	if b.plan.mark == 0 && text.IsNumeric(t) {
+		if b.rules.readRelaxed(&v, cell); v.any(triples) {
 			return core.Advise("%q may have a decimal mark or a thousands mark; %s decides", cell, core.Flag("decimal"))
 		}
 	}
-	err := b.other.Append(cell)
+	err := take(cell)
 	if err == nil {
 		return nil
 	}
-	switch b.rules.read(&v, cell); {
-	case hasDates(t) && v.any(eitherOrder|orderProofs):
+	switch b.rules.readRelaxed(&v, cell); {
+	case hasDates(t) && !b.leniency.HasForm() && v.any(eitherOrder|orderProofs):
 		return core.Advise("%w; %s says how to read dates", err, core.Flag("date-order"))
-	case hasNumbers(t) && v.any(markProofs) && v.provenMark() != b.plan.mark:
+	case text.IsNumeric(t) && v.any(markProofs) && v.provenMark() != b.plan.mark:
 		return core.Advise("%w; %s says how to read numbers", err, core.Flag("decimal"))
 	}
 	if bytes.ContainsAny(cell, "0123456789") { // As a null, it would be lost.

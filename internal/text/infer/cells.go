@@ -79,13 +79,17 @@ type Rules struct {
 	// Order and Decimal, if set, are the user's word on dates and numbers.
 	Order   text.DateOrder
 	Decimal byte
+	// DecimalIsOfNumbers says that Decimal is the format's own, and that amounts may have the other mark.
+	DecimalIsOfNumbers bool
 	// Delimiter is that of a CSV file. A comma rules decimal commas out, and a
 	// semicolon suggests them.
 	Delimiter byte
 	// Postgres reads \x00ff as bytes, and t and f as stated bools.
 	Postgres bool
 	// Nested makes the appender for a stated list, struct, map or union.
-	Nested func(arrow.DataType) (Appender, error)
+	Nested func(arrow.Field) (Appender, error)
+	// Leniencies are those of the columns whose types the user has stated.
+	Leniencies *text.Leniencies
 }
 
 // Appender builds an array from the text of one value at a time.

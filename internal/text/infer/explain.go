@@ -111,7 +111,16 @@ func (e *Evidence) Notes(path string, columns []int) []core.Note {
 	var all []core.Note
 	ways := map[core.Note]string{}
 	for _, column := range columns {
-		if w, cause, way := e.nearMiss(column); way != "" {
+		if kind, flags := e.offer(column); flags != "" {
+			if shared := e.shared[e.table.Names[column]]; shared != nil && shared.noted != e.table {
+				continue
+			}
+			w := e.table.Columns[column].relaxed.first
+			message := fmt.Sprintf("read as text, though every value is %s, such as %q; %s reads them", kind, w.value, flags)
+			note := core.Note{Path: path, Line: w.line, Column: e.table.Names[column], Message: message}
+			all = append(all, note)
+			ways[note] = kind
+		} else if w, cause, way := e.nearMiss(column); way != "" {
 			message := fmt.Sprintf("read as text because of %q%s; %s", w.value, cause, way)
 			note := core.Note{Path: path, Line: w.line, Column: e.table.Names[column], Message: message}
 			all = append(all, note)
@@ -119,6 +128,16 @@ func (e *Evidence) Notes(path string, columns []int) []core.Note {
 		}
 	}
 	return notes.Fold(all, func(note core.Note) string { return ways[note] })
+}
+
+func (e *Evidence) offer(column int) (kind, flags string) {
+	if plan := &e.Plans[column]; !plan.IsText() || plan.Stated {
+		return "", ""
+	}
+	if shared := e.shared[e.table.Names[column]]; shared != nil {
+		return e.table.offer(column, &shared.relaxed)
+	}
+	return e.table.offer(column, &e.table.Columns[column].relaxed)
 }
 
 func (e *Evidence) nearMiss(column int) (w witness, cause, flag string) {

@@ -137,7 +137,7 @@ func checkValues(t *testing.T, plan *Plan, rules *Rules, values []string) {
 
 // holds asks the standard library about numbers, and package text about the rest.
 func holds(built arrow.Array, row int, plan *Plan, value string) bool {
-	number := strings.NewReplacer(string(otherMark(plan.mark)), "", ",", ".", " ", "", "'", "", "\u00a0", "", "\u202f", "").Replace(value)
+	number := strings.NewReplacer(string(text.MarksOf(plan.mark).Thousands), "", ",", ".", " ", "", "'", "", "\u00a0", "", "\u202f", "").Replace(value)
 	switch built := built.(type) {
 	case *array.String:
 		return built.Value(row) == value

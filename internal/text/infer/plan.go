@@ -16,6 +16,8 @@ type Plan struct {
 	// mark and order are zero where they are not known.
 	mark  byte
 	order text.DateOrder
+	// currency is the first that a stated column's values have.
+	currency string
 	// localised is set if numbers have decimal commas or thousands marks.
 	localised bool
 	// mixed is set if the files of one table spell the column differently.
@@ -105,7 +107,7 @@ func (h habits) stated(f facts, field arrow.Field, rules *Rules) Plan {
 	if p.order == text.NoOrder && hasDates(field.Type) {
 		p.order = h.orderFor(f)
 	}
-	if p.mark != 0 || !hasNumbers(field.Type) {
+	if p.mark != 0 || !text.IsNumeric(field.Type) {
 		return p
 	}
 	if !h.shown.any(markProofs) {
@@ -119,10 +121,6 @@ func (h habits) stated(f facts, field arrow.Field, rules *Rules) Plan {
 		p.mark = '.'
 	}
 	return p
-}
-
-func hasNumbers(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID()) || t.ID() == arrow.FLOAT16
 }
 
 func hasDates(t arrow.DataType) bool {

@@ -27,6 +27,14 @@ type portableColumn struct {
 	UserTyped, Stated, Localised, Mixed bool
 	Mark                                byte
 	Order                               text.DateOrder
+	Relaxed                             portableRelaxed
+}
+
+// portableRelaxed has the facts of the whole column, with the line and value of the first witness.
+type portableRelaxed struct {
+	portableWitness
+	Spellings spellings
+	Currency  string
 }
 
 type portableWitness struct {
@@ -45,6 +53,8 @@ func (e *Evidence) MarshalFacts() ([]byte, error) {
 			WordShare: t.wordShares[i], UserTyped: t.IsStated(i),
 			Stated: plan.Stated, Localised: plan.localised, Mixed: plan.mixed, Mark: plan.mark, Order: plan.order,
 		}
+		r := &t.Columns[i].relaxed
+		one.Relaxed = portableRelaxed{portableWitness{r.facts.traits, r.facts.digits, r.facts.scale, r.first.line, r.first.value}, r.spellings, r.currency}
 		for _, w := range t.Columns[i].witnesses {
 			one.Witnesses = append(one.Witnesses, portableWitness{w.traits, w.digits, w.scale, w.line, w.value})
 		}
@@ -72,7 +82,9 @@ func RestoreEvidence(schema *arrow.Schema, marshalled []byte) (*Evidence, error)
 		if one.UserTyped {
 			t.stated[i] = new(schema.Field(i))
 		}
-		var seen Column
+		r := one.Relaxed
+		plans[i].currency = r.Currency
+		seen := Column{relaxed: relaxed{facts{r.Traits, r.Digits, r.Scale}, r.Spellings, r.Currency, witness{line: r.Line, value: r.Value}}}
 		for _, w := range one.Witnesses {
 			seen.witnesses = append(seen.witnesses, witness{facts{w.Traits, w.Digits, w.Scale}, w.Line, w.Value})
 		}

@@ -2,12 +2,12 @@ package infer
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -38,11 +38,6 @@ func NewTable(header Header, rules Rules, stated core.StatedTypes) (*Table, erro
 		stated: make([]*arrow.Field, n), required: n - header.Unnamed, wordShares: make([]wordShare, n),
 	}
 	copy(t.wordShares, header.wordShares) // A header may have been widened since, or have seen no rows.
-	for _, name := range slices.Sorted(maps.Keys(stated.Columns)) {
-		if !slices.Contains(t.Names, name) {
-			return nil, &core.UnknownColumnError{Name: name, Known: t.Names}
-		}
-	}
 	for i, name := range t.Names {
 		t.stated[i] = statedField(stated, i, name)
 		switch {
@@ -51,10 +46,38 @@ func NewTable(header Header, rules Rules, stated core.StatedTypes) (*Table, erro
 		case stated.AllStrings:
 			t.stated[i] = &arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
 		case stated.Schema != nil && i < t.required:
-			return nil, &core.DataError{Column: name, Err: core.Advise("the stated schema has no such column; %s gives it a type", core.Flag("type"))}
+			return nil, NotInSchema(name)
 		}
 	}
+	if err := t.stateFields(stated.Columns); err != nil {
+		return nil, err
+	}
 	return t, nil
+}
+
+// NotInSchema is the error for a file's column that a stated schema lacks.
+func NotInSchema(column string) error {
+	return &core.DataError{Column: column, Err: core.Advise("the stated schema has no such column; %s gives it a type", core.Flag("type"))}
+}
+
+// stateFields applies the types of fields within columns, which only a stated type makes nested.
+func (t *Table) stateFields(types map[string]arrow.DataType) error {
+	if len(types) == 0 {
+		return nil
+	}
+	fields := make([]arrow.Field, len(t.Names))
+	for i, name := range t.Names {
+		if fields[i].Name = name; t.stated[i] != nil {
+			fields[i] = *t.stated[i]
+		}
+	}
+	fields, err := nested.Retype(fields, types)
+	for i := range fields {
+		if t.stated[i] != nil {
+			t.stated[i] = &fields[i]
+		}
+	}
+	return err
 }
 
 func statedField(stated core.StatedTypes, index int, name string) *arrow.Field {
@@ -91,18 +114,21 @@ func (t *Table) IsStated(column int) bool { return t.stated[column] != nil }
 // IsOpen reports whether values yet unseen could change how a column is read.
 // A stated column is open only while its notation is in doubt.
 func (t *Table) IsOpen(column int) bool {
-	f, field := t.Columns[column].facts, t.stated[column]
+	c, field := &t.Columns[column], t.stated[column]
+	f := c.statedFacts()
 	switch {
+	case field == nil:
+		return !c.IsClosed()
 	case f.onlyText():
 		return false
-	case field == nil:
-		return true
 	case column >= t.required:
 		return f.traits == 0
+	case hasDates(field.Type) && t.Rules.Leniencies.Of(field.Name).HasForm():
+		return false
 	case hasDates(field.Type):
 		return t.Rules.Order == text.NoOrder && !f.any(orderProofs) && (f.any(eitherOrder) || !f.any(typedClasses))
 	}
-	return hasNumbers(field.Type) && t.Rules.Delimiter != ',' && f.any(triples) && !f.any(markProofs)
+	return text.IsNumeric(field.Type) && t.Rules.Delimiter != ',' && f.any(triples) && !f.any(markProofs)
 }
 
 // DependsOnOthers reports whether the other columns' values decide how one is read.
@@ -153,11 +179,22 @@ func (t *Table) Settle() *Evidence {
 func (t *Table) plan(column int, h habits) (Plan, facts) {
 	f := t.Columns[column].facts
 	if field := t.stated[column]; field != nil {
-		return h.stated(f, *field, &t.Rules), f
+		return t.statedPlan(column, h, *field), f
 	}
 	p, f := h.read(f)
 	p.Field = arrow.Field{Name: t.Names[column], Nullable: true}
 	return p, f
+}
+
+func (t *Table) statedPlan(column int, h habits, field arrow.Field) Plan {
+	c := &t.Columns[column]
+	p := h.stated(c.statedFacts(), field, &t.Rules)
+	p.currency = c.relaxed.currency
+	// Beside a currency, a comma is no stray delimiter.
+	if p.currency != "" && t.Rules.Decimal == 0 && c.relaxed.facts.provenMark() == ',' {
+		p.mark = ','
+	}
+	return p
 }
 
 func (p *Plan) setType(t arrow.DataType) {
@@ -174,6 +211,8 @@ type Evidence struct {
 
 	table  *Table
 	schema *arrow.Schema
+	// shared is set if the file is read with others.
+	shared sharedColumns
 }
 
 func newEvidence(t *Table, plans []Plan) *Evidence {

@@ -55,7 +55,9 @@ func Together(all []core.Evidence) []core.Evidence {
 	for i, evidence := range all {
 		switch evidence := evidence.(type) {
 		case *Evidence:
-			results[i] = newEvidence(evidence.table, shared.complete(plans[i]))
+			joint := newEvidence(evidence.table, shared.complete(plans[i]))
+			joint.shared = shared
+			results[i] = joint
 		case Nested:
 			results[i] = shared.retype(evidence)
 		default:
@@ -70,9 +72,12 @@ type sharedColumns map[string]*sharedColumn
 // sharedColumn is what the files say of one name.
 type sharedColumn struct {
 	// A date order holds for every file, but a decimal mark only within its dialect.
-	orders traits
-	marks  map[byte]traits
-	facts  facts
+	orders  traits
+	marks   map[byte]traits
+	facts   facts
+	relaxed relaxed
+	// noted is the first file with a value that only a stated type takes. One note is enough.
+	noted *Table
 	// given is a type that facts cannot express: a stated one, or a nested one.
 	given arrow.DataType
 	// joined is the type in the nested files, unless facts express it.
@@ -95,6 +100,13 @@ func (s sharedColumns) at(name string) *sharedColumn {
 func (s sharedColumns) addProofs(t *Table) {
 	for i, name := range t.Names[:t.width()] {
 		shared, traits := s.at(name), t.Columns[i].facts.traits
+		if t.IsStated(i) {
+			traits = t.Columns[i].statedFacts().traits
+		}
+		shared.relaxed.merge(&t.Columns[i].relaxed, 0)
+		if shared.noted == nil && t.Columns[i].relaxed.first.value != "" {
+			shared.noted = t
+		}
 		shared.orders |= traits & orderProofs
 		shared.marks[t.Rules.Delimiter] |= traits & markProofs
 	}

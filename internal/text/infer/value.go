@@ -3,7 +3,6 @@ package infer
 import (
 	"bytes"
 	"net/netip"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -29,7 +28,7 @@ func (r *Rules) read(v *value, cell []byte) {
 		v.traits = isBool
 	case len(v.text) == 0 || r.isNullWord(v.text):
 		v.traits = isNullWord
-	case r.readNumber(v), r.readMoment(v):
+	case r.readNumber(v), r.readMoment(v, text.ScanMoment):
 	case r.Postgres && isBytea(cell):
 		v.traits = isBytes
 	default:
@@ -73,37 +72,16 @@ func (r *Rules) readNumber(v *value) bool {
 
 // scanNumber reads v's text with the given decimal mark and any thousands mark.
 func scanNumber(v *value, decimal byte) (spelling traits, ok bool) {
-	v.number, ok = text.ScanNumber(v.text, text.Marks{Decimal: decimal, Thousands: otherMark(decimal)})
+	v.number, ok = text.ScanNumber(v.text, text.MarksOf(decimal))
 	if !ok {
-		spelling, ok = spaced, scanSpaced(v, decimal)
+		spelling = spaced
+		v.number, ok = text.ScanSpaced(v.text, decimal)
 	}
 	if v.number.Form&text.Grouped != 0 {
 		return spelling | grouped, ok && v.number.Form&text.Exponent == 0
 	}
 	return spelling, ok
 }
-
-// scanSpaced reads a number whose thousands are parted by spaces or apostrophes.
-func scanSpaced(v *value, decimal byte) (ok bool) {
-	cell := v.text
-	at := int(bit(cell[0] == '-'))
-	for at < len(cell) && cell[at]-'0' <= 9 {
-		at++
-	}
-	if at == 0 || at > len("-123") || at == len(cell) {
-		return false
-	}
-	mark := cell[at]
-	if space, size := utf8.DecodeRune(cell[at:]); space == '\u00a0' || space == '\u202f' {
-		cell, mark = bytes.ReplaceAll(cell, cell[at:at+size], []byte{' '}), ' '
-	}
-	if mark == ' ' || mark == '\'' {
-		v.number, ok = text.ScanNumber(cell, text.Marks{Decimal: decimal, Thousands: mark})
-	}
-	return ok
-}
-
-func otherMark(mark byte) byte { return '.' + ',' - mark }
 
 func formTraits(form text.Form) (t traits) {
 	if form&text.LeadingZero != 0 {
@@ -165,15 +143,15 @@ func isAddress(cell []byte) bool {
 	return err == nil
 }
 
-func (r *Rules) readMoment(v *value) bool {
+func (r *Rules) readMoment(v *value, scan func([]byte, text.DateOrder) (text.Moment, bool)) bool {
 	order := r.Order
 	if order == text.NoOrder {
 		order = text.DayFirst
 	}
 	var ok bool
-	if v.moment, ok = text.ScanMoment(v.text, order); !ok && r.Order == text.NoOrder {
+	if v.moment, ok = scan(v.text, order); !ok && r.Order == text.NoOrder {
 		order = text.MonthFirst
-		v.moment, ok = text.ScanMoment(v.text, order)
+		v.moment, ok = scan(v.text, order)
 	}
 	if !ok {
 		return false
@@ -182,7 +160,7 @@ func (r *Rules) readMoment(v *value) bool {
 	if v.moment.Parts&text.Ordered != 0 {
 		proof := orderProof(order)
 		if r.Order == text.NoOrder && order == text.DayFirst {
-			if swapped, ok := text.ScanMoment(v.text, text.MonthFirst); ok {
+			if swapped, ok := scan(v.text, text.MonthFirst); ok {
 				proof = eitherOrder | momentTraits(swapped)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/internal/text/infer"
 )
 
@@ -19,21 +20,26 @@ type Builder struct {
 
 // NewBuilder takes every type but unions.
 func NewBuilder(allocator memory.Allocator, t arrow.DataType) (*Builder, error) {
-	raiser, field, err := newRaiser(arrow.Field{Name: "value", Type: t, Nullable: true})
+	return newBuilder(allocator, arrow.Field{Type: t}, nil)
+}
+
+func newBuilder(allocator memory.Allocator, stated arrow.Field, leniencies *text.Leniencies) (*Builder, error) {
+	raiser, field, err := newRaiser(arrow.Field{Name: "value", Type: stated.Type, Nullable: true})
 	if err != nil {
 		return nil, err
 	}
 	b := &Builder{walker: newWalker(allocator), node: newStatedNode(), raiser: raiser, padded: column.NewVec[byte](allocator)}
-	if err := b.plant(b.node, field); err != nil {
+	b.leniencies = leniencies
+	if err := b.plant(b.node, field, stated.Name); err != nil {
 		return nil, err
 	}
 	return b, nil
 }
 
 // Appenders is [NewBuilder] as [infer.Rules] takes it, for cells that hold JSON.
-func Appenders(allocator memory.Allocator) func(arrow.DataType) (infer.Appender, error) {
-	return func(t arrow.DataType) (infer.Appender, error) {
-		builder, err := NewBuilder(allocator, t)
+func Appenders(allocator memory.Allocator, leniencies *text.Leniencies) func(arrow.Field) (infer.Appender, error) {
+	return func(field arrow.Field) (infer.Appender, error) {
+		builder, err := newBuilder(allocator, field, leniencies)
 		if err != nil {
 			return nil, err
 		}

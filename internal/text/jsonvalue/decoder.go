@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/internal/text/infer"
 )
 
@@ -29,6 +30,8 @@ type Plan struct {
 	Only *arrow.Schema
 	// Header, if set, says that rows are arrays, and names their cells.
 	Header *infer.Header
+	// Leniencies are those of the types that the user has stated.
+	Leniencies *text.Leniencies
 }
 
 // Decoder reads rows. One goroutine uses it at a time.
@@ -44,6 +47,7 @@ type Decoder struct {
 // NewDecoder refuses, by name, a column whose type cannot be read from JSON.
 func NewDecoder(allocator memory.Allocator, plan Plan) (*Decoder, error) {
 	d := &Decoder{walker: newWalker(allocator), plan: plan}
+	d.leniencies, d.columns = plan.Leniencies, plan.Only
 	start := NewEvidence()
 	if plan.Guess != nil {
 		start.merge(start.root, plan.Guess.root)
@@ -56,7 +60,7 @@ func NewDecoder(allocator memory.Allocator, plan Plan) (*Decoder, error) {
 	for _, field := range plan.Build.Fields() {
 		raiser, stored, err := newRaiser(field)
 		if err == nil {
-			err = d.plantFields(d.root, []arrow.Field{stored})
+			err = d.plantFields(d.root, []arrow.Field{stored}, "")
 		}
 		if err != nil {
 			return nil, &core.DataError{Column: field.Name, Err: err}

@@ -1,7 +1,7 @@
 package jsonvalue
 
 import (
-	"fmt"
+	"errors"
 
 	"github.com/rugo/rugo/internal/text"
 )
@@ -40,10 +40,13 @@ func (w *walker) keep(n *node, p, end, row int) int {
 		s.addOffset(len(s.bytes.Values))
 	case n.form == asScalar:
 		err = s.addScalar(row, w.content(p, end, !s.quotesKept))
-	default:
-		if content := w.content(p, end, true); !s.addText(row, content) {
-			err = fmt.Errorf("%s does not fit %s", excerpt(value), text.TypeName(s.dataType))
+	case n.form == asInt, n.form == asFloat, n.form == asBool:
+		err = s.addText(row, w.content(p, end, true))
+		if misfit, ok := errors.AsType[*text.MisfitError](err); ok {
+			misfit.Value = excerpt(value)
 		}
+	default:
+		err = &text.MisfitError{Value: excerpt(value), Type: text.TypeName(s.dataType)}
 	}
 	if err != nil && n.stated() {
 		return w.fail(p, err)

@@ -6,7 +6,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core/column"
-	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -48,8 +47,10 @@ type store struct {
 	// quotesKept says that scalars takes JSON text.
 	quotesKept bool
 	scalars    *text.Builder
-	children   []*store
-	dataType   arrow.DataType
+	// parsed is where scalars puts a value that is kept as a word or a bool.
+	parsed   [1]uint64
+	children []*store
+	dataType arrow.DataType
 	// width is how many slots one row takes, here and in the fields below.
 	width int
 	// The sizes of the last batch spare the next one its growing.
@@ -161,17 +162,17 @@ func (s *store) addNumber(row int, number text.Number, spelling []byte) (fits bo
 	return fits
 }
 
-// addText reports whether s holds the number or bool that content spells.
-func (s *store) addText(row int, content []byte) bool {
-	if s.form == asBool {
-		value, ok := text.ParseBool(content)
-		if ok {
-			s.addBool(row, byte(arrays.OneIf(value)))
-		}
-		return ok
+// addText adds the number or bool that content spells.
+func (s *store) addText(row int, content []byte) error {
+	if err := s.scalars.Put(column.Cast[byte](s.parsed[:]), content); err != nil {
+		return err
 	}
-	number, ok := text.ScanNumber(content, text.Marks{})
-	return ok && s.addNumber(row, number, content)
+	if s.form == asBool {
+		s.addBool(row, column.Cast[byte](s.parsed[:])[0])
+	} else {
+		s.addWord(row, s.parsed[0])
+	}
+	return nil
 }
 
 func (s *store) addScalar(row int, content []byte) error {

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/internal/text"
 )
 
 // maxRowCells bounds the values and nulls in the lists of one row. Absent keys
@@ -27,6 +29,9 @@ type walker struct {
 	scanner
 	allocator memory.Allocator
 	stores    []*store
+	// leniencies go by dotted names, of which columns, if set, have the first claim.
+	leniencies *text.Leniencies
+	columns    *arrow.Schema
 
 	root *node
 	// newColumn makes the node for a key of the root that has none, if it may have one.

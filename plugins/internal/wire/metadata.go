@@ -19,11 +19,13 @@ type Stated struct {
 	Schema     []byte `json:"schema,omitempty"`
 	Columns    []byte `json:"columns,omitempty"`
 	AllStrings bool   `json:"all_strings,omitempty"`
+	// Forms go only to a plugin that sets takes_forms.
+	Forms map[string]string `json:"forms,omitempty"`
 }
 
 // EncodeStated returns the user's word on types as it travels.
 func EncodeStated(stated core.StatedTypes) (encoded *Stated, err error) {
-	encoded = &Stated{AllStrings: stated.AllStrings}
+	encoded = &Stated{AllStrings: stated.AllStrings, Forms: stated.Forms}
 	if stated.Schema != nil {
 		if encoded.Schema, err = lower.EncodeSchema(stated.Schema); err != nil {
 			return nil, err
@@ -44,7 +46,7 @@ func (s *Stated) Decode() (stated core.StatedTypes, err error) {
 	if s == nil {
 		return stated, nil
 	}
-	stated.AllStrings = s.AllStrings
+	stated.AllStrings, stated.Forms = s.AllStrings, s.Forms
 	if s.Schema != nil {
 		if stated.Schema, err = lower.DecodeSchema(s.Schema); err != nil {
 			return stated, err

@@ -39,7 +39,7 @@ func NewChunk(allocator memory.Allocator, columns int) *Chunk {
 }
 
 // ChunkOf takes over a batch of some of the table's columns, which are at the places given.
-// A column that is not of strings is passed on as it is, and must have its type stated.
+// A column that is not of strings must have a type stated, to which it is cast.
 func ChunkOf(batch arrow.RecordBatch, places []int, firstLine int64) *Chunk {
 	c := &Chunk{FirstLine: firstLine, Rows: int(batch.NumRows()), batch: batch}
 	for i, values := range batch.Columns() {

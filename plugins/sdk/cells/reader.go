@@ -7,6 +7,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays/lower"
 	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/internal/text/infer"
 )
@@ -30,7 +31,7 @@ func (t *Table) Scan(ctx context.Context, scan core.Scan) (_ core.Reader, err er
 	t.note(evidence.Notes(t.name, picks))
 	// Past a limit, rows may not fit types that were taken from the first.
 	convert := jobsOf(pass, scan.Limit, nil, func(chunk *Chunk) (arrow.RecordBatch, error) {
-		return t.convert(chunk, schema, evidence.Plans, picks)
+		return t.convert(chunk, schema, evidence, picks)
 	})
 	return stream.Fed(schema, stream.NewFeed(t.env.Pool, convert, arrow.RecordBatch.Release), pass), nil
 }
@@ -46,20 +47,31 @@ func (t *Table) restated(evidence core.Evidence) *Table {
 	return &restated
 }
 
-func (t *Table) convert(chunk *Chunk, schema *arrow.Schema, plans []infer.Plan, picks []int) (arrow.RecordBatch, error) {
+func (t *Table) convert(chunk *Chunk, schema *arrow.Schema, evidence *infer.Evidence, picks []int) (arrow.RecordBatch, error) {
 	built := make([]arrow.Array, len(picks))
 	for i, pick := range picks {
-		if typed := chunk.column(pick).typed; typed != nil {
-			typed.Retain()
-			built[i] = typed
-			continue
-		}
-		data, err := infer.Convert(t.env.Allocator, &plans[pick], &t.rules, chunk.cells(pick))
-		if err != nil {
+		var err error
+		if built[i], err = t.build(chunk, evidence, pick); err != nil {
 			column.ReleaseAll(built)
 			return nil, core.InFile(t.name, err)
 		}
-		built[i] = column.NewArray(data)
 	}
 	return column.NewBatch(schema, built, chunk.Rows), nil
+}
+
+func (t *Table) build(chunk *Chunk, evidence *infer.Evidence, place int) (arrow.Array, error) {
+	plan := &evidence.Plans[place]
+	if typed := chunk.column(place).typed; typed != nil {
+		statement := lower.Statement{Leniencies: t.rules.Leniencies, Columns: evidence.Schema(), FromJSON: t.rules.Nested}
+		cast, err := statement.Cast(t.env.Allocator, typed, plan.Field, func(row int) int64 { return chunk.FirstLine - 1 + int64(row) })
+		if err != nil {
+			return nil, &core.DataError{Column: plan.Field.Name, Err: err}
+		}
+		return cast, nil
+	}
+	data, err := infer.Convert(t.env.Allocator, plan, &t.rules, chunk.cells(place))
+	if err != nil {
+		return nil, err
+	}
+	return column.NewArray(data), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/internal/text/infer"
 	"github.com/rugo/rugo/internal/text/jsonvalue"
 	"github.com/rugo/rugo/internal/text/notes"
@@ -63,9 +64,18 @@ func NewTable(source Source, name string, config core.OpenConfig) (_ *Table, err
 	t := &Table{source: source, name: name, env: config.Env.WithDefaults(), stated: config.Stated, keepsTitles: config.Options.Has("skip")}
 	t.env.Note = notes.Once(t.env.Note)
 	t.rules = infer.RulesOf(config.Options)
-	t.rules.Nested = jsonvalue.Appenders(t.env.Allocator)
+	if t.rules.Leniencies, err = text.NewLeniencies(config.Stated, name, t.env.Note); err != nil {
+		return nil, err
+	}
+	t.rules.Nested = jsonvalue.Appenders(t.env.Allocator, t.rules.Leniencies)
 	t.mode, err = infer.HeaderModeOf(config.Options)
 	return t, err
+}
+
+// NumbersHavePoints says that the format writes its numbers with a decimal point, whatever the
+// file's language. An amount in a cell of text may still have a comma.
+func (t *Table) NumbersHavePoints() {
+	t.rules.Decimal, t.rules.DecimalIsOfNumbers = '.', true
 }
 
 // Evidence implements [core.Inspector].
