@@ -167,7 +167,9 @@ def casts_agree_or_are_refused(folder: Path) -> None:
 def expect_cast(path: Path, name: str, target: str, dest: Path) -> None:
     cast = f"try_cast({sql_name(name)} as {CASTS[target]})"
     own = COLUMNS[name][2]
-    lost = loaded(path).sql(f"select count(*) from t where try_cast({cast} as {own}) is distinct from {sql_name(name)}").fetchall()
+    # DuckDB cannot narrow a decimal to its greatest value, but it can read that from text.
+    back = f"try_cast({cast}{'::varchar' if target.startswith('decimal') else ''} as {own})"
+    lost = loaded(path).sql(f"select count(*) from t where {back} is distinct from {sql_name(name)}").fetchall()
     try:
         rugo("convert", path, dest, "--overwrite", "-c", f"id,{name}", "--type", f"{name}={target}")
     except RuntimeError as error:

@@ -34,7 +34,7 @@ func Parse(condition string) (core.Predicate, error) {
 	isMistyped := errors.Is(err, errMistyped) && comparison.Bare
 	switch {
 	case comparisonErr == nil && !isMistyped && (err != nil || isComparison(expression)):
-		return comparison, nil
+		return comparison, nil //nolint:nilerr // it is no expression, and need not be one
 	case err != nil:
 		return core.Predicate{}, &core.OptionError{Name: "where", Err: err}
 	}
