@@ -31,21 +31,23 @@ COLUMNS: dict[str, tuple[pa.DataType, list[Any], str]] = {
     "huge": (pa.uint64(), [0, 5, 2**63, 2**64 - 1], "ubigint"),
     "single": (pa.float32(), [-INF, -1.5, -0.0, 0.0, 0.25, INF, NAN], "float"),
     "real": (pa.float64(), [-INF, -1e300, -0.0, 0.0, 0.1, INF, NAN], "double"),
-    "money": (pa.decimal128(9, 2), [Decimal("-5.25"), Decimal("0.00"), Decimal("0.01"), Decimal("9999999.99")], "decimal(9,2)"),
+    "money": (pa.decimal128(9, 2), [Decimal("-5.25"), Decimal("0.00"), Decimal("0.01"), Decimal("9999999.99")],
+              "decimal(9,2)"),
     "wide": (pa.decimal128(30, 4), [Decimal("-1e25"), Decimal("0.0001"), Decimal("1e25")], "decimal(30,4)"),
     "word": (pa.string(), WORDS, "varchar"),
     "long": (pa.large_string(), ["x" * 40 + word for word in WORDS[:5]], "varchar"),
     "code": (pa.dictionary(pa.int8(), pa.string()), ["z", "m", "a"], "varchar"),
     "day": (pa.date32(), [datetime.date(1, 1, 1), datetime.date(1969, 12, 31), DAY.date()], "date"),
     "clock": (pa.time64("us"), [datetime.time(0), datetime.time(12, 0, 0, 1), datetime.time(23, 59, 59)], "time"),
-    "moment": (pa.timestamp("us"), [datetime.datetime(1900, 1, 1), DAY, DAY + datetime.timedelta(microseconds=1)], "timestamp"),
+    "moment": (pa.timestamp("us"), [DAY.replace(year=1900), DAY, DAY.replace(microsecond=1)], "timestamp"),
     "instant": (pa.timestamp("ms", "UTC"), [DAY.replace(tzinfo=datetime.UTC, hour=hour) for hour in (0, 1, 23)], "timestamptz"),
     "key": (pa.uuid(), [uuid.UUID(int=number) for number in (0, 1, 2**127, 2**128 - 1)], "uuid"),
 }
 UNORDERED: dict[str, tuple[pa.DataType, list[Any]]] = {
     "bytes": (pa.binary(), [b"", b"\x00", b"\xff", b"a\x00"]),
     "items": (pa.list_(pa.int32()), [[], [None], [1], [1, 2], [2]]),
-    "user": (pa.struct([("age", pa.int32()), ("name", pa.string())]), [{"age": age, "name": name} for age in (None, 1, 2) for name in "ab"]),
+    "user": (pa.struct([("age", pa.int32()), ("name", pa.string())]),
+             [{"age": age, "name": name} for age in (None, 1, 2) for name in "ab"]),
 }
 NAMES = [*COLUMNS, "user.age"]
 
@@ -167,21 +169,24 @@ def casts_agree_or_are_refused(folder: Path) -> None:
 def expect_cast(path: Path, name: str, target: str, dest: Path) -> None:
     cast = f"try_cast({sql_name(name)} as {CASTS[target]})"
     own = COLUMNS[name][2]
-    # DuckDB cannot narrow a decimal to its greatest value, but it can read that from text.
-    back = f"try_cast({cast}{'::varchar' if target.startswith('decimal') else ''} as {own})"
+    # The way back is through text: a float stands for its shortest spelling, and DuckDB
+    # cannot narrow a decimal to its greatest value.
+    back = f"try_cast({cast}::varchar as {own})"
     lost = loaded(path).sql(f"select count(*) from t where {back} is distinct from {sql_name(name)}").fetchall()
     try:
         rugo("convert", path, dest, "--overwrite", "-c", f"id,{name}", "--type", f"{name}={target}")
     except RuntimeError as error:
         assert lost != [(0,)], f"{name} to {target}: {error}"
         return
-    query = f"select count(*) from t join '{dest}' ours using (id) where ours.{sql_name(name)} is distinct from {cast.replace('(', '(t.', 1)}"
+    ours = f"(select id, {sql_name(name)} as ours from '{dest}')"
+    query = f"select count(*) from t join {ours} using (id) where ours is distinct from {cast}"
     expect((name, target, lost, loaded(path).sql(query).fetchall()), (name, target, [(0,)], [(0,)]))
 
 
 def lists_explode_and_structs_flatten_alike(folder: Path) -> None:
     for _, path in tables(folder):
-        query = f"""select id, unnest(if(len(items) > 0, items, [null])) items, "user".age "user.age", "user".name "user.name" from '{path}'"""
+        query = f"""select id, unnest(if(len(items) > 0, items, [null])) items,
+            "user".age "user.age", "user".name "user.name" from '{path}'"""
         flags = ["--explode", "items", "--flatten", "-c", "id,items,user.age,user.name"]
         expect(read_with_rugo(path, *flags), duckdb.sql(query).to_arrow_table().to_pylist())
 
