@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/plan"
 )
 
@@ -43,6 +45,12 @@ func (o Options) checkStages() error {
 	for old, name := range o.Rename {
 		if name == "" {
 			return &core.OptionError{Name: "rename", Err: fmt.Errorf("gives %q no name", old)}
+		}
+	}
+	for _, name := range o.Drop {
+		touches := func(picked string) bool { return nested.IsWithin(name, picked) || nested.IsWithin(picked, name) }
+		if o.Columns != nil && !slices.ContainsFunc(o.Columns, touches) {
+			return &core.OptionError{Name: "drop", Err: core.Advise("%q is not among %s%s", name, core.Flag("columns"), core.DidYouMean(name, o.Columns))}
 		}
 	}
 	if o.Distinct && o.DistinctOn != nil {

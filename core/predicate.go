@@ -40,6 +40,9 @@ type Predicate struct {
 	// Bare says that the value was typed without quotes. If it is a number or a date,
 	// ordering a text column by it is then an error.
 	Bare bool `json:"-"`
+	// Text is the condition as it was typed, if it may be one comparison or several tests, as
+	// "genre = Rock and Roll in (Paris)" may. The table's columns then decide.
+	Text string `json:"-"`
 
 	Values   []string    `json:"values,omitempty"`
 	Operands []Predicate `json:"operands,omitempty"`

@@ -27,7 +27,9 @@ type Pick []string
 func (Pick) Keeps() Kept { return AllRows | Values | Spellings | RowByRow }
 
 // Needs implements [Stage].
-func (p Pick) Needs(after Need) Need { return Need{Columns: p, Typed: after.Typed} }
+func (p Pick) Needs(after Need) Need {
+	return Need{Columns: p, Without: after.Without, Typed: after.Typed}
+}
 
 // Apply implements [Stage].
 func (p Pick) Apply(env core.Env, in Rows, after Need) (Rows, error) {

@@ -41,19 +41,39 @@ func (e Explode) Needs(after Need) Need {
 
 // Apply implements [Stage].
 func (e Explode) Apply(env core.Env, in Rows, _ Need) (Rows, error) {
-	index, err := core.ColumnIndex(in.Schema(), string(e))
+	path, err := nested.Find(in.Schema(), string(e))
 	if err != nil {
 		return in, err
 	}
-	fields := in.Schema().Fields()
-	list, isList := fields[index].Type.(arrow.ListLikeType)
+	if !path.IsColumn() {
+		return in, &core.DataError{Column: string(e), Err: core.Advise("%s needs a whole column: run %s first, in a command of its own", core.Flag("explode"), core.Flag("flatten"))}
+	}
+	index, fields := path.Indexes[0], in.Schema().Fields()
+	list, isList := path.Field.Type.(arrow.ListLikeType)
 	if !isList {
-		return in, &core.DataError{Column: string(e), Err: core.Advise("%s needs a list, and this is %s", core.Flag("explode"), text.LogicalName(fields[index].Type))}
+		return e.passNulls(env, in, path)
 	}
 	fields[index] = arrow.Field{Name: string(e), Type: list.Elem(), Nullable: true, Metadata: list.ElemField().Metadata}
 	shown := metadata.Follow(in.Shown, fields[:in.Shown.NumFields()])
 	x := &exploder{Reader: in.Reader, allocator: env.Allocator, schema: arrow.NewSchema(fields, new(shown.Metadata())), index: index}
 	return Rows{Reader: stream.Fed(x.schema, stream.NewFeed(env.Pool, x.next, arrow.RecordBatch.Release), x), Shown: shown}, nil
+}
+
+// passNulls is for a column that is no list. One that never has a value is read as null or
+// as text, and each of its rows is a null list.
+func (e Explode) passNulls(env core.Env, in Rows, path nested.Path) (Rows, error) {
+	notList := &core.DataError{Column: string(e), Err: core.Advise("%s needs a list, and this is %s", core.Flag("explode"), text.LogicalName(path.Field.Type))}
+	if id := path.Field.Type.ID(); id != arrow.NULL && id != arrow.STRING {
+		return in, notList
+	}
+	in.Reader = stream.Map(env.Pool, in.Reader, in.Schema(), func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		if values := batch.Column(path.Indexes[0]); arrays.NullCount(values.Data()) < values.Len() {
+			return nil, notList
+		}
+		batch.Retain()
+		return batch, nil
+	})
+	return in, nil
 }
 
 // exploder cuts the items into jobs of about a batch, however long one list is.

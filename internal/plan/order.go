@@ -12,7 +12,11 @@ import (
 
 // Order is what a plan's rows are sorted by. It is learnt as reading starts, since the names
 // that [Rename] gives depend on the columns, and asking text for those would take a pass.
-type Order struct{ keys []core.SortKey }
+type Order struct {
+	keys []core.SortKey
+	// Constant are columns with one value in all rows of a file, which so have no say.
+	Constant []string
+}
 
 // Keys are those of the reader that was started last, under their final names. A key's
 // column may have been left out since. A nil Order has none.
@@ -20,7 +24,7 @@ func (o *Order) Keys() []core.SortKey {
 	if o == nil {
 		return nil
 	}
-	return o.keys
+	return slices.DeleteFunc(slices.Clone(o.keys), func(key core.SortKey) bool { return slices.Contains(o.Constant, key.Column) })
 }
 
 // WatchingOrder returns the same plan, and an Order that each reading of it fills in.

@@ -8,7 +8,9 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -55,6 +57,8 @@ type Plan struct {
 	keys     []string
 	spellFor *core.Destination
 	pruned   *pruned
+	// seesAll has the columns of text come from all its rows, though few are wanted.
+	seesAll bool
 }
 
 // Open opens a table for some stages, so that it can leave out the files, and the end of
@@ -66,37 +70,60 @@ func Open(ctx context.Context, name string, entries []table.Entry, config table.
 	if at := slices.IndexFunc(stages, isLimit); at >= 0 && keep(stages[:at], RowByRow) {
 		config.Suffices = func(ctx context.Context, start *table.Table, spare int64) (bool, error) {
 			wanted := int64(stages[at].(Limit)) + spare
-			return Plan{stages: stages[:at]}.On(start).settled(ctx).hasRows(ctx, wanted)
+			before, err := Plan{stages: stages[:at]}.On(start).settled(ctx)
+			if err != nil {
+				return false, err
+			}
+			return before.hasRows(ctx, wanted)
 		}
 	}
 	opened, err := table.Open(ctx, name, entries, config)
 	if err != nil {
 		return p, err
 	}
-	return p.On(opened).settled(ctx), nil
+	if p, err = p.On(opened).settled(ctx); err != nil {
+		return p, errors.Join(err, opened.Close())
+	}
+	return p, nil
 }
 
-// settled decides which conditions begin with `not`, and which with a name that does.
-func (p Plan) settled(ctx context.Context) Plan {
+// settled decides what each condition that can be read in two ways means.
+func (p Plan) settled(ctx context.Context) (Plan, error) {
 	p.stages = slices.Clone(p.stages)
 	for i, stage := range p.stages {
 		if conditions, ok := stage.(Filter); ok {
 			before := Plan{stages: p.stages[:i]}.On(p.Table)
-			p.stages[i] = Filter(filter.Settle(conditions, func(name string) bool { return before.HasColumn(ctx, name) }))
+			settled, err := filter.Settle(conditions, sync.OnceValue(func() []string { return before.names(ctx) }))
+			if err != nil {
+				return p, err
+			}
+			p.stages[i] = Filter(settled)
 		}
 	}
-	return p
+	return p, nil
 }
 
-// HasColumn reports whether the plan yields a column. It looks only at the first rows.
+// HasColumn reports whether the plan yields a column or a field. It looks only at the first rows.
 func (p Plan) HasColumn(ctx context.Context, name string) bool {
+	return slices.Contains(p.names(ctx), name)
+}
+
+// names has none after an error, which reading proper will meet.
+func (p Plan) names(ctx context.Context) []string {
+	if !p.Table.Describe().Infers {
+		schema, err := p.Schema(ctx)
+		if err != nil {
+			return nil
+		}
+		return nested.Names(schema)
+	}
 	p.stages = slices.Concat([]Stage{Limit(infer.HeadRows)}, p.stages)
 	head, err := p.Read(ctx)
 	if err != nil {
-		return false // Reading proper will meet it.
+		return nil
 	}
 	defer head.Close()
-	return head.Schema().HasField(name)
+	return nested.Names(head.Schema())
 }
 
 // Reshapes reports whether the plan yields anything but some of the table's own columns.
@@ -188,7 +215,7 @@ func (p Plan) Schema(ctx context.Context) (*arrow.Schema, error) {
 		if stage.Keeps()&(AllColumns|Values) == AllColumns|Values {
 			continue
 		}
-		unread := slices.DeleteFunc(slices.Clone(stage.Needs(Need{}).Without), func(name string) bool { return !p.Table.HasUnread(name) })
+		unread := p.unreadOf(stage.Needs(Need{}).Without)
 		none, err := stage.Apply(p.Table.Config.Env, Rows{Reader: stream.Empty(schema), Shown: schema, Unread: unread}, Need{})
 		if err != nil {
 			return nil, p.Table.Named(err)
@@ -197,4 +224,9 @@ func (p Plan) Schema(ctx context.Context) (*arrow.Schema, error) {
 		none.Close()
 	}
 	return schema, nil
+}
+
+// unreadOf keeps the names that the table has left out of its schema.
+func (p Plan) unreadOf(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !p.Table.HasUnread(name) })
 }

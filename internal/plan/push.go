@@ -35,18 +35,28 @@ func (p Plan) scan(ctx context.Context, need Need, guess bool) (_ Rows, err erro
 	case !format.Sparse:
 		// In text that has a header, a name with a dot is most likely a column's own.
 		rows, err := p.scanColumns(ctx, scan, need)
-		if _, isUnknown := errors.AsType[*core.UnknownColumnError](err); !isUnknown && (err != nil || rows.hasAll(need)) {
+		if _, isUnknown := errors.AsType[*core.UnknownColumnError](err); !isUnknown && (err != nil || rows.hasAll(slices.Concat(need.Without, need.Typed))) {
 			return rows, err
 		} else if err == nil {
 			rows.Close()
 		}
 	}
 	// Which columns the names lie in shows only once they are read.
-	return p.open(ctx, scan.Unspelled(), Need{})
+	whole, err := p.open(ctx, scan.Unspelled(), Need{})
+	if err != nil || !p.KeepsSpelling() || !whole.hasAll(slices.Concat(need.Columns, need.Without)) {
+		return whole, err
+	}
+	// No struct is taken apart, so all can stay as they are spelled.
+	own, err := need.inColumnsOf(whole.Schema())
+	whole.Close()
+	if err != nil {
+		return Rows{}, err
+	}
+	return p.scanColumns(ctx, scan, own)
 }
 
-func (r Rows) hasAll(need Need) bool {
-	return !slices.ContainsFunc(slices.Concat(need.Without, need.Typed), func(name string) bool { return !r.Schema().HasField(name) })
+func (r Rows) hasAll(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !r.Schema().HasField(name) })
 }
 
 // scanPruned is for a table whose schema costs nothing to ask for.
@@ -70,12 +80,15 @@ func (p Plan) scanPruned(ctx context.Context, scan core.Scan, need Need) (Rows, 
 			own.Columns = left
 		}
 	}
+	// A column takes its name from a field that has it too.
+	isColumn := func(name string) bool { return schema.HasField(name) || p.Table.HasUnread(name) }
+	need.Without = slices.DeleteFunc(slices.Clone(unread), isColumn)
 	scan.Pruned = need.prunedIn(schema, union(own.Columns, own.Typed))
 	rows, err := p.scanColumns(ctx, scan, own)
 	if err == nil {
 		rows.Unread = slices.DeleteFunc(unread, func(name string) bool {
 			_, err := rows.Typed(name)
-			return err == nil
+			return rows.Shown.HasField(name) || err == nil && !isColumn(name)
 		})
 	}
 	return rows, err
@@ -150,7 +163,7 @@ func (p Plan) conditions() (where []core.Predicate) {
 
 // limit is how many of the table's own rows are looked at, or zero if that is not known.
 func (p Plan) limit() int64 {
-	if at := slices.IndexFunc(p.stages, isLimit); at >= 0 && keep(p.stages[:at], AllRows|RowByRow) {
+	if at := slices.IndexFunc(p.stages, isLimit); at >= 0 && !p.seesAll && keep(p.stages[:at], AllRows|RowByRow) {
 		return int64(p.stages[at].(Limit))
 	}
 	return 0

@@ -64,14 +64,24 @@ func (p Plan) needs(last Need) []Need {
 	return needs
 }
 
-// read asks the table for no more than the stages need, and applies them.
+// read looks past the first rows for a column only if they lack it.
 func (p Plan) read(ctx context.Context, last Need, guess bool) (core.Reader, error) {
+	r, err := p.apply(ctx, last, guess)
+	if _, isUnknown := errors.AsType[*core.UnknownColumnError](err); isUnknown && !guess && p.limit() > 0 && p.Table.Describe().Sparse {
+		p.seesAll = true
+		return p.apply(ctx, last, guess)
+	}
+	return r, err
+}
+
+// apply asks the table for no more than the stages need, and applies them.
+func (p Plan) apply(ctx context.Context, last Need, guess bool) (core.Reader, error) {
 	needs := p.needs(last)
 	rows, err := p.scan(ctx, needs[0], guess)
 	if err != nil {
 		return nil, p.Table.Named(err)
 	}
-	unread := rows.Unread
+	unread := union(rows.Unread, p.unreadOf(needs[0].Without))
 	for i := 0; i < len(p.stages) && err == nil; i++ {
 		rows.Unread = unread
 		rows, err = p.stages[i].Apply(p.Table.Config.Env, rows, needs[i+1])

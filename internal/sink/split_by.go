@@ -19,7 +19,11 @@ type folderSplit struct {
 }
 
 func (s *splitter) byColumns(ctx context.Context) error {
-	p, keys := s.plan, parseKeys(ctx, s.plan, s.how.By)
+	p := s.plan
+	keys, err := parseKeys(ctx, p, s.how.By)
+	if err != nil {
+		return err
+	}
 	var columns, inFolders []string
 	for _, key := range keys {
 		columns = append(columns, key.column)
@@ -27,6 +31,7 @@ func (s *splitter) byColumns(ctx context.Context) error {
 			inFolders = append(inFolders, key.column)
 		}
 	}
+	s.encoding.order.Constant = inFolders
 	if p = p.WithKeys(columns); p.KeepsSpelling() {
 		// How values may be spelled depends on which columns stay in the files.
 		schema, err := p.Schema(ctx)

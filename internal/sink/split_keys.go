@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,17 +32,24 @@ var units = map[string]func(time.Time) int{
 }
 
 // parseKeys reads such as year(ts), unless a column has that very name.
-func parseKeys(ctx context.Context, p plan.Plan, names []string) (keys []key) {
+func parseKeys(ctx context.Context, p plan.Plan, names []string) (keys []key, _ error) {
 	for _, name := range names {
 		unit, rest, _ := strings.Cut(name, "(")
 		column, isCall := strings.CutSuffix(rest, ")")
-		if unit = strings.ToLower(strings.TrimSpace(unit)); isCall && units[unit] != nil && !p.HasColumn(ctx, name) {
-			keys = append(keys, key{column: strings.TrimSpace(column), unit: unit})
-		} else {
+		k := key{column: strings.TrimSpace(column), unit: strings.ToLower(strings.TrimSpace(unit))}
+		switch {
+		case !isCall || p.HasColumn(ctx, name):
+			keys = append(keys, key{column: name})
+		case units[k.unit] != nil:
+			keys = append(keys, k)
+		case p.HasColumn(ctx, k.column):
+			err := fmt.Errorf("%q is not year, month, day or hour%s", k.unit, core.DidYouMean(k.unit, slices.Sorted(maps.Keys(units))))
+			return nil, &core.OptionError{Name: "by", Err: err}
+		default:
 			keys = append(keys, key{column: name})
 		}
 	}
-	return keys
+	return keys, nil
 }
 
 // withUnits takes over r, whose last columns are those of the keys, and puts the units in their place.

@@ -136,10 +136,10 @@ func (f *folder) partScan(p *part, scan core.Scan, wanted *arrow.Schema) core.Sc
 		own.Columns = []string{p.schema.Field(0).Name} // for the number of rows
 	}
 	own.Pruned = map[string]arrow.DataType{}
-	for name, wanted := range scan.Pruned {
-		if stored, found := p.schema.FieldsByName(name); found {
-			if common, changed := nested.Common(stored[0].Type, wanted); changed && common != nil {
-				own.Pruned[name] = common
+	for _, field := range wanted.Fields() {
+		if stored, found := p.schema.FieldsByName(field.Name); found && (scan.Pruned[field.Name] != nil || f.unread != nil) {
+			if common, changed := nested.Common(stored[0].Type, field.Type); changed && common != nil {
+				own.Pruned[field.Name] = common
 			}
 		}
 	}

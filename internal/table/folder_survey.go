@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/internal/arrays/lower"
 	"github.com/rugo/rugo/internal/arrays/metadata"
+	"github.com/rugo/rugo/internal/arrays/nested"
 	"github.com/rugo/rugo/internal/text/infer"
 	"github.com/rugo/rugo/internal/text/notes"
 )
@@ -65,10 +67,7 @@ func (f *folder) join(unread map[string]bool) (*joint, error) {
 	for _, p := range f.parts {
 		read := *p
 		if unread != nil {
-			fields := slices.DeleteFunc(p.schema.Fields(), func(field arrow.Field) bool {
-				unread[field.Name] = !f.config.Reads(field.Name)
-				return unread[field.Name]
-			})
+			fields := f.fieldsRead(p.schema, unread)
 			// A file with none of them is a stray, and not an empty one.
 			if len(fields) > 0 {
 				read.schema = metadata.Follow(p.schema, fields)
@@ -79,6 +78,21 @@ func (f *folder) join(unread map[string]bool) (*joint, error) {
 		}
 	}
 	return joint, nil
+}
+
+func (f *folder) fieldsRead(schema *arrow.Schema, unread map[string]bool) (fields []arrow.Field) {
+	isRead := func(name string) bool {
+		unread[name] = !f.config.Reads(name)
+		return !unread[name]
+	}
+	for _, field := range schema.Fields() {
+		if isRead(field.Name) {
+			// A field is not the column that has its name.
+			field.Type = cmp.Or(nested.Prune(field, func(leaf string) bool { return schema.HasField(leaf) || isRead(leaf) }), field.Type)
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 func (f *folder) learn(ctx context.Context, p *part, member *File) error {

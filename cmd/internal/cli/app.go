@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
+	"strings"
 	"sync"
 
 	"github.com/spf13/pflag"
@@ -93,7 +94,7 @@ func (a *app) executeWith(ctx context.Context, args []string, formats []core.For
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	command, err := root.ExecuteContextC(ctx)
-	if is[usageError](err) {
+	if is[usageError](err) && !strings.HasSuffix(err.Error(), "?") {
 		return usagef("%w; see `%s --help`", errors.Unwrap(err), command.CommandPath())
 	}
 	return err

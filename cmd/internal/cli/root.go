@@ -31,9 +31,9 @@ func (a *app) newRoot(formats []core.Format) *cobra.Command {
 	root.Version, root.SilenceErrors, root.SilenceUsage = versionLine(), true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.PersistentFlags().AddFlagSet(a.general)
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		if is[*pflag.NotExistError](err) {
-			err = unknownWord{err}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+			err = unknownWord{fmt.Errorf("%w%s", err, nearestFlag(command, unknown))}
 		}
 		return usageError{err}
 	})
@@ -139,4 +139,13 @@ func printUsage(command *cobra.Command) error {
 	}
 	_, err := fmt.Fprint(command.OutOrStderr(), usage.String())
 	return err
+}
+
+func nearestFlag(command *cobra.Command, unknown *pflag.NotExistError) string {
+	if unknown.GetSpecifiedShortnames() != "" {
+		return ""
+	}
+	var known []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
+	return strings.Replace(core.DidYouMean(unknown.GetSpecifiedName(), known), `"`, `"--`, 1)
 }

@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,7 +28,6 @@ type parser struct {
 	text  string
 	at    int
 	depth int
-	tests int
 	// err is the first, after which the parser is at the end.
 	err error
 }
@@ -133,7 +131,6 @@ func (p *parser) not() core.Predicate {
 		}
 		return inner
 	}
-	p.tests++
 	return p.test(p.name())
 }
 
@@ -193,12 +190,10 @@ func (p *parser) name() string {
 	return name
 }
 
-var errMistyped = errors.New("has no operator")
-
 func (p *parser) lacksOperator(test string) {
 	switch operator := nearOperator(test); {
 	case operator != "":
-		p.fail("%w in %.60q; did you mean %q?", errMistyped, test, operator)
+		p.fail("has no operator in %.60q; did you mean %q?", test, operator)
 	case test != strings.TrimSpace(p.text):
 		p.fail("has no operator in %.60q", test)
 	default:
@@ -209,16 +204,23 @@ func (p *parser) lacksOperator(test string) {
 // nearOperator finds a word that is one letter from an operator, and has a literal after it.
 func nearOperator(text string) string {
 	for _, match := range wordBeforeLiteral().FindAllStringSubmatch(text, -1) {
-		for _, operator := range []string{"like", "ilike", "in", "between"} {
-			if levenshtein.ComputeDistance(match[1], operator) <= 1+len(operator)/6 {
-				return operator
-			}
+		if operator := operatorNear(strings.ToLower(match[1])); operator != "" {
+			return operator
 		}
 	}
 	return ""
 }
 
-var wordBeforeLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s([a-z]{3,8})\s+\(?['"\d]`) })
+func operatorNear(word string) string {
+	for _, operator := range []string{"like", "ilike", "in", "between"} {
+		if word == operator || len(word) > 2 && levenshtein.ComputeDistance(word, operator) <= 1+len(operator)/6 {
+			return operator
+		}
+	}
+	return ""
+}
+
+var wordBeforeLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s([a-zA-Z]{3,8})\s+\(?['"\d]`) })
 
 func (p *parser) test(name string) core.Predicate {
 	for _, operator := range operators {
@@ -244,7 +246,7 @@ func (p *parser) wordTest(name string) core.Predicate {
 		}
 		start, test := p.at, p.comparison(name, op)
 		// Otherwise it may be part of a name or of a value: `Looks like rain = true`.
-		if test.Bare && (p.tests > 1 || strings.ContainsAny(test.Value, "=<>") || startsWith(test.Value, "is") || strings.HasSuffix(strings.ToLower(test.Value), " null")) {
+		if test.Bare && (strings.ContainsAny(test.Value, "=<>") || startsWith(test.Value, "is") || strings.HasSuffix(strings.ToLower(test.Value), " null")) {
 			p.at = start
 			p.expected("a pattern in quotes")
 		}

@@ -185,6 +185,45 @@ func spell(p core.Predicate) string {
 	return fmt.Sprintf("%s%s(%s)", p.Op, p.Column, strings.Join(operands, ""))
 }
 
+func settled(condition string, columns ...string) (core.Predicate, error) {
+	predicate, err := Parse(condition)
+	if err != nil {
+		return predicate, err
+	}
+	all, err := Settle([]core.Predicate{predicate}, func() []string { return columns })
+	if err != nil {
+		return predicate, err
+	}
+	return all[0], nil
+}
+
+func TestTheColumnsDecideBetweenTwoReadings(t *testing.T) {
+	columns := []string{"name", "a", "Built between 1990 and 2000", "not paid", "paid"}
+	for condition, want := range map[string]string{
+		"name = foo or name like f%":               "or([name|=|foo][name|like|f%])",
+		"name != foo and name ~ ^R":                "and([name|!=|foo][name|~|^R])",
+		"name != foo and name not like R%":         "and([name|!=|foo]not([name|like|R%]))",
+		"name = foo or nmae in (x)":                "or([name|=|foo][nmae|in|x])",
+		"name = foo or title like 'x'":             "or([name|=|foo][title|like|x])",
+		"name=Rock and Roll in (Paris)":            "[name|=|Rock and Roll in (Paris)]",
+		"name=war and peace between men and women": "[name|=|war and peace between men and women]",
+		"name=rock and the line 2":                 "[name|=|rock and the line 2]",
+		"name=Food and Wine inn 5":                 "[name|=|Food and Wine inn 5]",
+		"name=work and paid leave":                 "[name|=|work and paid leave]",
+		"Built between 1990 and 2000 is null":      "[Built between 1990 and 2000|is null|]",
+		"not paid = true":                          "[not paid|=|true]",
+	} {
+		if got, err := settled(condition, columns...); spell(got) != want || err != nil {
+			t.Errorf("%s: got %s, %v", condition, spell(got), err)
+		}
+	}
+	for _, condition := range []string{"name != foo and a in (1, null)", "name = foo or a is nul", "name=foo or a in (1,2", "name != foo and a LIK 'x'"} {
+		if got, err := settled(condition, columns...); err == nil {
+			t.Errorf("%s: got %s", condition, spell(got))
+		}
+	}
+}
+
 func TestParseExpressions(t *testing.T) {
 	for condition, want := range map[string]string{
 		"a=1 OR b=2 and not(c is null)":           "or([a|=|1]and([b|=|2]not([c|is null|])))",
@@ -192,7 +231,7 @@ func TestParseExpressions(t *testing.T) {
 		"a between 1 and 2 and b ilike '%x'":      "and(and([a|>=|1][a|<=|2])[b|ilike|%x])",
 		"a like A%":                               "[a|like|A%]",
 		"a !~ '^(x|y)$'":                          "not([a|~|^(x|y)$])",
-		"not paid = true":                         "notnot paid([paid|=|true])",
+		"not paid = true":                         "not([paid|=|true])",
 		"ship date >= 2024-01-01 10:00 and x=''":  "and([ship date|>=|2024-01-01 10:00][x|=|])",
 		// Each of these is one comparison.
 		"Home Town=St. John's (north)":  "[Home Town|=|St. John's (north)]",
@@ -208,7 +247,7 @@ func TestParseExpressions(t *testing.T) {
 		"state = OR":                    "[state|=|OR]",
 		"not = 1":                       "[not|=|1]",
 	} {
-		if got, err := Parse(condition); spell(got) != want || err != nil {
+		if got, err := settled(condition, "a", "b", "c", "firm", "Price in (USD)", "Looks like rain"); spell(got) != want || err != nil {
 			t.Errorf("%s: got %s, %v", condition, spell(got), err)
 		}
 	}

@@ -27,18 +27,20 @@ var joined = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(
 // Parse reads a condition: `fare >= 10 and (city in ('New York', Oslo) or tip is null)`.
 //
 // Names and values need no quotes, whatever they hold, in a condition that is one comparison:
-// `Home Town=St. John's (north)`. So what does not parse as an expression is read as that.
+// `Home Town=St. John's (north)`. Where both readings may be meant, [Settle] chooses.
 func Parse(condition string) (core.Predicate, error) {
-	expression, err := parseExpression(condition)
-	comparison, comparisonErr := parseComparison(strings.TrimSpace(condition))
-	isMistyped := errors.Is(err, errMistyped) && comparison.Bare
+	r := read(condition)
 	switch {
-	case comparisonErr == nil && !isMistyped && (err != nil || isComparison(expression)):
-		return comparison, nil //nolint:nilerr // it is no expression, and need not be one
-	case err != nil:
-		return core.Predicate{}, &core.OptionError{Name: "where", Err: err}
+	case !r.mayBeComparison():
+		return r.expression, r.err
+	case r.err == nil && isComparison(r.expression), r.err != nil && r.laterNames() == nil:
+		return r.comparison, nil
+	case r.err != nil:
+		r.comparison.Text = condition
+		return r.comparison, nil
 	}
-	return expression, nil
+	r.expression.Text = condition
+	return r.expression, nil
 }
 
 // ParseComparison reads a condition that is one comparison, or a test for null. The first

@@ -26,21 +26,6 @@ func Columns(predicates []core.Predicate) []string {
 	return names
 }
 
-// Settle decides, for each `not` that may be the start of a column's name, whether it is.
-func Settle(predicates []core.Predicate, hasColumn func(name string) bool) []core.Predicate {
-	settled := slices.Clone(predicates)
-	for i, p := range predicates {
-		switch {
-		case p.Op == core.Not && p.Column != "" && len(p.Operands) == 1 && hasColumn(p.Column):
-			settled[i] = p.Operands[0]
-			settled[i].Column = p.Column
-		case p.Operands != nil:
-			settled[i] = core.Predicate{Op: p.Op, Operands: Settle(p.Operands, hasColumn)}
-		}
-	}
-	return settled
-}
-
 // Comparisons returns those plain comparisons that every passing row satisfies.
 func Comparisons(predicates []core.Predicate) (plain []core.Predicate) {
 	for _, p := range predicates {
@@ -66,6 +51,8 @@ func Implied(predicates []core.Predicate, isKnown func(name string) bool) (impli
 // weaken moves each negation down to a test, and leaves out the tests of other columns.
 func weaken(p core.Predicate, isNegated bool, isKnown func(string) bool) (core.Predicate, bool) {
 	switch {
+	case p.Text != "" && isKnown(read(p.Text).comparison.Column):
+		return p, false
 	case p.Op == core.Not && (p.Column != "" || len(p.Operands) != 1):
 		return p, false
 	case p.Op == core.Not:

@@ -71,16 +71,28 @@ func Find(schema *arrow.Schema, name string) (Path, error) {
 		}
 		return Column(schema, index), nil
 	}
-	var (
-		found []Path
-		known []string
-		visit func(Path)
-	)
+	found := slices.DeleteFunc(all(schema), func(p Path) bool { return p.Field.Name != name })
+	switch len(found) {
+	case 0:
+		return Path{}, &core.UnknownColumnError{Name: name, Known: Names(schema)}
+	case 1:
+		return found[0], nil
+	}
+	return Path{}, &core.DataError{Column: name, Err: errors.New("several fields have this name")}
+}
+
+// Names lists a schema's columns and, with dots, the fields of its structs.
+func Names(schema *arrow.Schema) (names []string) {
+	for _, path := range all(schema) {
+		names = append(names, path.Field.Name)
+	}
+	return names
+}
+
+func all(schema *arrow.Schema) (paths []Path) {
+	var visit func(Path)
 	visit = func(p Path) {
-		known = append(known, p.Field.Name)
-		if p.Field.Name == name {
-			found = append(found, p)
-		}
+		paths = append(paths, p)
 		for _, child := range p.Children() {
 			visit(child)
 		}
@@ -88,13 +100,7 @@ func Find(schema *arrow.Schema, name string) (Path, error) {
 	for index := range schema.NumFields() {
 		visit(Column(schema, index))
 	}
-	switch len(found) {
-	case 0:
-		return Path{}, &core.UnknownColumnError{Name: name, Known: known}
-	case 1:
-		return found[0], nil
-	}
-	return Path{}, &core.DataError{Column: name, Err: errors.New("several fields have this name")}
+	return paths
 }
 
 // Of returns the path's values in a batch's columns, which are null where a struct

@@ -1,0 +1,107 @@
+package filter
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/rugo/rugo/core"
+)
+
+// readings are the two ways to take a condition: as an expression, or as one comparison
+// whose name or value holds the words of one.
+type readings struct {
+	expression, comparison core.Predicate
+	// err is why it is no expression.
+	err           error
+	hasComparison bool
+}
+
+func read(condition string) (r readings) {
+	var err error
+	if r.expression, err = parseExpression(condition); err != nil {
+		r.err = &core.OptionError{Name: "where", Err: err}
+	}
+	r.comparison, err = parseComparison(strings.TrimSpace(condition))
+	r.hasComparison = err == nil
+	return r
+}
+
+// mayBeComparison is false where nobody would mean the tests as a value: they parse, and
+// follow a number or a date, or end in a quotation.
+func (r readings) mayBeComparison() bool {
+	if !r.hasComparison || r.err != nil || r.laterNames() == nil {
+		return r.hasComparison
+	}
+	first, _, _ := strings.Cut(r.comparison.Value, " ")
+	endsQuoted := strings.HasSuffix(strings.TrimRight(r.comparison.Value, ") "), "'")
+	return !endsQuoted && strings.ContainsFunc(first, unicode.IsLetter)
+}
+
+// laterNames are what stands in the comparison's value between `and` or `or` and something
+// like an operator.
+func (r readings) laterNames() (names []string) {
+	if !r.comparison.Bare {
+		return nil
+	}
+	words := strings.Fields(strings.NewReplacer("!~", " ~ ", "~", " ~ ", "(", " ").Replace(r.comparison.Value))
+	start := len(words)
+	for i, word := range words {
+		switch word = strings.ToLower(word); {
+		case word == "and", word == "or", word == "not" && i == start:
+			start = i + 1
+		case i > start && (word == "~" || word == "is" || word == "not" || operatorNear(word) != ""):
+			names = append(names, strings.Trim(strings.Join(words[start:i], " "), `'"`))
+			start = len(words)
+		}
+	}
+	return names
+}
+
+// choose takes the comparison only if it names a column, and no test within it does.
+func (r readings) choose(columns []string) (core.Predicate, error) {
+	isColumn := func(name string) bool { return slices.Contains(columns, name) }
+	// A slip in a name must not turn well-formed tests into a value.
+	isMeant := func(name string) bool {
+		return isColumn(name) || r.err == nil && slices.ContainsFunc(columns, func(column string) bool {
+			return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(column)) <= min(2, len(name)/2)
+		})
+	}
+	if slices.ContainsFunc(r.laterNames(), isMeant) {
+		return r.expression, r.err
+	}
+	if r.err != nil {
+		return r.comparison, nil //nolint:nilerr // it is no expression, and need not be one
+	}
+	first := Columns([]core.Predicate{r.expression})[0]
+	if isColumn(r.comparison.Column) && (first == r.comparison.Column || r.expression.Op == core.Not || !isColumn(first)) {
+		return r.comparison, nil
+	}
+	return r.expression, nil
+}
+
+// Settle chooses among the readings of conditions by the names of a table's columns and
+// fields, which it asks for only if it must.
+func Settle(predicates []core.Predicate, columns func() []string) (settled []core.Predicate, err error) {
+	for _, p := range predicates {
+		if p.Text != "" {
+			if p, err = read(p.Text).choose(columns()); err != nil {
+				return nil, err
+			}
+		}
+		if p.Op == core.Not && p.Column != "" && len(p.Operands) == 1 && slices.Contains(columns(), p.Column) {
+			name := p.Column
+			p = p.Operands[0]
+			p.Column = name
+		} else if p.Operands != nil {
+			p.Column = ""
+			if p.Operands, err = Settle(p.Operands, columns); err != nil {
+				return nil, err
+			}
+		}
+		settled = append(settled, p)
+	}
+	return settled, nil
+}
