@@ -64,7 +64,9 @@ func TestParquetRecordsTheOrderThatHolds(t *testing.T) {
 			t.Errorf("a copy has %q", got)
 		}
 	}
-	for want, how := range map[string]rugo.Splitting{"Ship Day,user.id:desc,n": {Rows: 1}, "Ship Day,user.id:desc": {By: []string{"n"}}} {
+	for want, how := range map[string]rugo.Splitting{
+		"Ship Day,user.id:desc,n": {Rows: 1}, "Ship Day,user.id:desc": {By: []string{"n"}}, "user.id:desc,n": {By: []string{"Ship Day"}},
+	} {
 		how.Dir = t.TempDir()
 		for _, part := range must(rugo.Split(t.Context(), source, how, rugo.Options{Sort: keys, To: "parquet"})) {
 			if got := recordedOrder(t, part.Path); got != want {

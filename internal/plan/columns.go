@@ -68,8 +68,11 @@ func (d Drop) From(in Rows, paths []nested.Path) (kept []nested.Path, _ error) {
 		if in.Shown.HasField(name) || slices.Contains(in.Unread, name) {
 			continue
 		}
-		isFlattened := slices.ContainsFunc(core.ColumnNames(in.Shown), func(column string) bool { return nested.IsWithin(column, name) })
-		if _, err := in.Typed(name); err != nil && !isFlattened {
+		// It may be a struct that has been flattened, or lie in a list.
+		hasLeaf := slices.ContainsFunc(in.Shown.Fields(), func(field arrow.Field) bool {
+			return nested.Prune(field, func(leaf string) bool { return nested.IsWithin(leaf, name) }) != nil
+		})
+		if _, err := in.Typed(name); err != nil && !hasLeaf {
 			return nil, err
 		}
 		fields = append(fields, name)

@@ -107,3 +107,18 @@ func TestParquetReadsOnlyTheLeavesThatAreWanted(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitHidesNoLateKey(t *testing.T) {
+	content := strings.Repeat(`{"u":{"a":1}}`+"\n", 150_000) + `{"new":1,"u":{"z":2}}`
+	for _, options := range []rugo.Options{{Drop: []string{"new"}}, {Rename: map[string]string{"new": "n"}}, {Columns: []string{"u.z"}}} {
+		options.Limit = 1
+		opened := must(rugo.OpenBytes(t.Context(), "in.jsonl", []byte(content), options))
+		var rows int64
+		for batch, err := range opened.Batches(t.Context()) {
+			rows += must(batch, err).NumRows()
+		}
+		if must(0, opened.Close()); rows != 1 {
+			t.Errorf("%+v: %d rows", options, rows)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // Filter is predicates bound to a schema. It may be used concurrently.
@@ -79,7 +80,7 @@ func (choices anyOf) narrow(columns []arrow.Array, rows []int32) ([]int32, error
 	}
 	passed := make([]bool, rows[len(rows)-1]+1)
 	for _, choice := range choices {
-		left := slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return passed[row] })
+		left := marked(slices.Clone(rows), passed, false)
 		passing, err := choice.narrow(columns, left)
 		if err != nil {
 			return nil, err
@@ -88,7 +89,17 @@ func (choices anyOf) narrow(columns []arrow.Array, rows []int32) ([]int32, error
 			passed[row] = true
 		}
 	}
-	return slices.DeleteFunc(rows, func(row int32) bool { return !passed[row] }), nil
+	return marked(rows, passed, true), nil
+}
+
+// marked keeps, in place, the rows that have a mark. It does not branch, as marks follow no pattern.
+func marked(rows []int32, marks []bool, mark bool) []int32 {
+	kept := 0
+	for _, row := range rows {
+		rows[kept] = row
+		kept += arrays.OneIf(marks[row] == mark)
+	}
+	return rows[:kept]
 }
 
 func (choices anyOf) Excludes(group core.RowGroup) bool {

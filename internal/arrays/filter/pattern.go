@@ -3,12 +3,13 @@ package filter
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
-	"sync"
-	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/arrays"
+	"github.com/rugo/rugo/core/column"
 )
 
 func newMatcher(op core.Op, pattern string) (func(text []byte) bool, error) {
@@ -26,10 +27,7 @@ func newMatcher(op core.Op, pattern string) (func(text []byte) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if op == core.ILike && isASCII([]byte(pattern)) && !strings.Contains(pattern, "_") {
-		return foldingMatcher(piecesMatcher(bytes.Split(bytes.ToLower([]byte(pattern)), []byte("%"))), compiled.Match), nil
-	}
-	return compiled.Match, nil
+	return matcherOf(compiled), nil
 }
 
 // piecesMatcher finds the pieces in order, with the first and last at the ends of the text.
@@ -48,27 +46,13 @@ func piecesMatcher(pieces [][]byte) func([]byte) bool {
 	}
 }
 
-// foldingMatcher spares ASCII text the regular expression, which is many times slower.
-func foldingMatcher(lowerCase, anyText func([]byte) bool) func([]byte) bool {
-	buffers := sync.Pool{New: func() any { return new([]byte) }}
-	return func(text []byte) bool {
-		if !isASCII(text) {
-			return anyText(text)
-		}
-		lower := buffers.Get().(*[]byte)
-		defer buffers.Put(lower)
-		*lower = append((*lower)[:0], text...)
-		for i, c := range *lower {
-			(*lower)[i] = c | byte(arrays.OneIf(c-'A' < 26))<<5
-		}
-		return lowerCase(*lower)
-	}
-}
+// shortList is the most texts that are quicker to try in turn than to search.
+const shortList = 8
 
-func isASCII(text []byte) bool {
-	var all byte
-	for _, c := range text {
-		all |= c
+func listMatcher(literals arrow.Array) func([]byte) bool {
+	list, textAt := make([]string, literals.Len()), column.Bytes(literals.Data())
+	for i := range list {
+		list[i] = string(textAt(i))
 	}
-	return all < utf8.RuneSelf
+	return func(text []byte) bool { return slices.Contains(list, string(text)) }
 }

@@ -80,7 +80,9 @@ func (t *test) bind(columnType arrow.DataType) (err error) {
 	for order := range t.accepts {
 		t.accepts[order] = t.accepts[order] != t.isNegated
 	}
-	t.literals, err = parseLiterals(columnType, values)
+	if t.literals, err = parseLiterals(columnType, values); err == nil && t.Op == core.In && isBytes && len(values) <= shortList {
+		t.matches = listMatcher(t.literals)
+	}
 	return err
 }
 
