@@ -203,7 +203,7 @@ func TestTheColumnsDecideBetweenTwoReadings(t *testing.T) {
 		"name = foo or name like f%":               "or([name|=|foo][name|like|f%])",
 		"name != foo and name ~ ^R":                "and([name|!=|foo][name|~|^R])",
 		"name != foo and name not like R%":         "and([name|!=|foo]not([name|like|R%]))",
-		"name = foo or nmae in (x)":                "or([name|=|foo][nmae|in|x])",
+		"name = foo or nane in (x)":                "or([name|=|foo][nane|in|x])",
 		"name = foo or title like 'x'":             "or([name|=|foo][title|like|x])",
 		"name=Rock and Roll in (Paris)":            "[name|=|Rock and Roll in (Paris)]",
 		"name=war and peace between men and women": "[name|=|war and peace between men and women]",

@@ -33,14 +33,13 @@ func Parse(condition string) (core.Predicate, error) {
 	switch {
 	case !r.mayBeComparison():
 		return r.expression, r.err
-	case r.err == nil && isComparison(r.expression), r.err != nil && r.laterNames() == nil:
-		return r.comparison, nil
-	case r.err != nil:
+	case r.err == nil && !isComparison(r.expression):
+		r.expression.Text = condition
+		return r.expression, nil
+	case r.laterNames() != nil:
 		r.comparison.Text = condition
-		return r.comparison, nil
 	}
-	r.expression.Text = condition
-	return r.expression, nil
+	return r.comparison, nil
 }
 
 // ParseComparison reads a condition that is one comparison, or a test for null. The first
