@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -93,7 +92,7 @@ func (p Plan) settled(ctx context.Context) (Plan, error) {
 	for i, stage := range p.stages {
 		if conditions, ok := stage.(Filter); ok {
 			before := Plan{stages: p.stages[:i]}.On(p.Table)
-			settled, err := filter.Settle(conditions, sync.OnceValue(func() []string { return before.names(ctx) }))
+			settled, err := filter.Settle(conditions, func(all bool) []string { return before.names(ctx, all) })
 			if err != nil {
 				return p, err
 			}
@@ -105,12 +104,13 @@ func (p Plan) settled(ctx context.Context) (Plan, error) {
 
 // HasColumn reports whether the plan yields a column or a field. It looks only at the first rows.
 func (p Plan) HasColumn(ctx context.Context, name string) bool {
-	return slices.Contains(p.names(ctx), name)
+	return slices.Contains(p.names(ctx, false), name)
 }
 
-// names has none after an error, which reading proper will meet.
-func (p Plan) names(ctx context.Context) []string {
-	if !p.Table.Describe().Infers {
+// names looks only at the first rows of text, unless all are wanted and later ones may have
+// more. It has none after an error, which reading proper will meet.
+func (p Plan) names(ctx context.Context, all bool) []string {
+	if format := p.Table.Describe(); !format.Infers || all && format.Sparse {
 		schema, err := p.Schema(ctx)
 		if err != nil {
 			return nil

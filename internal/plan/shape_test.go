@@ -108,6 +108,15 @@ func TestParquetReadsOnlyTheLeavesThatAreWanted(t *testing.T) {
 	}
 }
 
+func TestAConditionSeesALateKey(t *testing.T) {
+	content := strings.Repeat(`{"s":"x"}`+"\n", 150_000) + `{"s":"y","late":"b"}`
+	opened := must(rugo.OpenBytes(t.Context(), "in.jsonl", []byte(content), rugo.Options{Where: must(rugo.ParseWhere("s = z or late in (b)"))}))
+	defer opened.Close()
+	if rows := must(opened.Count(t.Context())); rows != 1 {
+		t.Errorf("%d rows", rows)
+	}
+}
+
 func TestALimitHidesNoLateKey(t *testing.T) {
 	content := strings.Repeat(`{"u":{"a":1}}`+"\n", 150_000) + `{"new":1,"u":{"z":2}}`
 	for _, options := range []rugo.Options{{Drop: []string{"new"}}, {Rename: map[string]string{"new": "n"}}, {Columns: []string{"u.z"}}} {
