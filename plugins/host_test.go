@@ -104,7 +104,7 @@ func TestRequestsAndNotesCrossTheWire(t *testing.T) {
 	scan := core.Scan{Columns: []string{"text"}, Where: []core.Predicate{{Column: "text", Op: core.Greater, Value: "a"}}, Limit: 5}
 	table, err := formattest.ReadAll(t.Context(), host, nil, config, scan)
 	test.Check(t, err)
-	test.Equal(t, test.Show(t, table), "text: varchar\n"+`["[text] [{text > a false [] []}] 5 7"]`)
+	test.Equal(t, test.Show(t, table), "text: varchar\n"+`["[text] [{text > a false  [] []}] 5 7"]`)
 	test.Equal(t, test.Read(t, host, []byte("ab"), core.OpenConfig{Options: do("note")}), "text: varchar\n[\"ab\"]\nsample, line 3: a remark")
 
 	var notes test.Notes
