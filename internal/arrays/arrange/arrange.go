@@ -36,6 +36,23 @@ func (in Input) kept(allocator memory.Allocator, batch arrow.RecordBatch) (arrow
 	return nested.Pick(allocator, batch, in.Schema, in.Kept)
 }
 
+// mapKeyed gives join what is kept of each batch, and the keys of its rows.
+func (in Input) mapKeyed(env core.Env, keys []Key, schema *arrow.Schema, join func(arrow.RecordBatch, arrow.Array) (arrow.RecordBatch, error)) core.Reader {
+	return stream.Map(env.Pool, in.Rows, schema, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		encoded, err := encodeKeys(env.Allocator, batch, keys)
+		if err != nil {
+			return nil, err
+		}
+		defer encoded.Release()
+		kept, err := in.kept(env.Allocator, batch)
+		if err != nil {
+			return nil, err
+		}
+		defer kept.Release()
+		return join(kept, encoded)
+	})
+}
+
 func encodeKeys(allocator memory.Allocator, batch arrow.RecordBatch, keys []Key) (arrow.Array, error) {
 	columns := make([]sortkey.Column, len(keys))
 	for i, key := range keys {

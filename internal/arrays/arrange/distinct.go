@@ -17,20 +17,10 @@ import (
 func Distinct(env core.Env, in Input, keys []Key) core.Reader {
 	d := &distinct{env: env, schema: in.Schema, layouts: newTidiers(in.Schema.Fields()), seen: keySet{allocator: apart(env.Allocator)}}
 	hashed := widened(in.Schema, arrow.PrimitiveTypes.Uint64, arrow.BinaryTypes.Binary)
-	d.hashed = stream.NewCursor(stream.Map(env.Pool, in.Rows, hashed, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-		if batch.NumRows() == 0 {
+	d.hashed = stream.NewCursor(in.mapKeyed(env, keys, hashed, func(kept arrow.RecordBatch, encoded arrow.Array) (arrow.RecordBatch, error) {
+		if kept.NumRows() == 0 {
 			return nil, nil
 		}
-		encoded, err := encodeKeys(env.Allocator, batch, keys)
-		if err != nil {
-			return nil, err
-		}
-		defer encoded.Release()
-		kept, err := in.kept(env.Allocator, batch)
-		if err != nil {
-			return nil, err
-		}
-		defer kept.Release()
 		hashes := hashAll(env, encoded)
 		defer hashes.Release()
 		return withColumns(hashed, kept, hashes, encoded), nil

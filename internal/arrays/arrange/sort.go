@@ -7,26 +7,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/internal/arrays/stream"
 )
 
 // Sort orders the rows by one or more keys, and leaves equal ones in their order. With a
 // limit above zero it yields only so many. The first Read takes in all of the input.
 func Sort(env core.Env, in Input, keys []Key, limit int64) core.Reader {
 	s := &sorted{schema: in.Schema, sorter: newSorter(env, in.Schema, env.Pool.Memory()/2, cmp.Or(limit, noLimit))}
-	s.keyed = stream.Map(env.Pool, in.Rows, s.sorter.schema, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-		encoded, err := encodeKeys(env.Allocator, batch, keys)
-		if err != nil {
-			return nil, err
-		}
-		defer encoded.Release()
-		kept, err := in.kept(env.Allocator, batch)
-		if err != nil {
-			return nil, err
-		}
-		defer kept.Release()
-		return s.sorter.keyed(kept, encoded)
-	})
+	s.keyed = in.mapKeyed(env, keys, s.sorter.schema, s.sorter.keyed)
 	return s
 }
 
