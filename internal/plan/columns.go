@@ -68,11 +68,7 @@ func (d Drop) From(in Rows, paths []nested.Path) (kept []nested.Path, _ error) {
 		if in.Shown.HasField(name) || slices.Contains(in.Unread, name) {
 			continue
 		}
-		// It may be a struct that has been flattened, or lie in a list.
-		hasLeaf := slices.ContainsFunc(in.Shown.Fields(), func(field arrow.Field) bool {
-			return nested.Prune(field, func(leaf string) bool { return nested.IsWithin(leaf, name) }) != nil
-		})
-		if _, err := in.Typed(name); err != nil && !hasLeaf {
+		if _, err := in.Typed(name); err != nil && !hasLeafWithin(in.Shown, name) {
 			return nil, err
 		}
 		fields = append(fields, name)
@@ -93,6 +89,13 @@ func (d Drop) From(in Rows, paths []nested.Path) (kept []nested.Path, _ error) {
 		return nil, &core.OptionError{Name: "drop", Err: errors.New("leaves no column")}
 	}
 	return kept, nil
+}
+
+// hasLeafWithin also finds a struct that has been flattened, and a field in a list.
+func hasLeafWithin(schema *arrow.Schema, name string) bool {
+	return slices.ContainsFunc(schema.Fields(), func(field arrow.Field) bool {
+		return nested.Prune(field, func(leaf string) bool { return nested.IsWithin(leaf, name) }) != nil
+	})
 }
 
 // Flatten makes columns of the fields of structs, at every depth.

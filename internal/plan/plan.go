@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -92,7 +93,9 @@ func (p Plan) settled(ctx context.Context) (Plan, error) {
 	for i, stage := range p.stages {
 		if conditions, ok := stage.(Filter); ok {
 			before := Plan{stages: p.stages[:i]}.On(p.Table)
-			settled, err := filter.Settle(conditions, func(all bool) []string { return before.names(ctx, all) })
+			first := sync.OnceValue(func() []string { return before.names(ctx, false) })
+			all := sync.OnceValue(func() []string { return before.names(ctx, true) })
+			settled, err := filter.Settle(conditions, first, all)
 			if err != nil {
 				return p, err
 			}

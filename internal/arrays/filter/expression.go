@@ -191,7 +191,7 @@ func (p *parser) name() string {
 }
 
 func (p *parser) lacksOperator(test string) {
-	switch operator := nearOperator(test); {
+	switch operator := mistypedOperator(test); {
 	case operator != "":
 		p.fail("has no operator in %.60q; did you mean %q?", test, operator)
 	case test != strings.TrimSpace(p.text):
@@ -201,8 +201,8 @@ func (p *parser) lacksOperator(test string) {
 	}
 }
 
-// nearOperator finds a word that is one letter from an operator, and has a literal after it.
-func nearOperator(text string) string {
+// mistypedOperator finds a word that is one letter from an operator, and has a literal after it.
+func mistypedOperator(text string) string {
 	for _, match := range wordBeforeLiteral().FindAllStringSubmatch(text, -1) {
 		if operator := operatorNear(strings.ToLower(match[1])); operator != "" {
 			return operator

@@ -190,7 +190,8 @@ func settled(condition string, columns ...string) (core.Predicate, error) {
 	if err != nil {
 		return predicate, err
 	}
-	all, err := Settle([]core.Predicate{predicate}, func(bool) []string { return columns })
+	names := func() []string { return columns }
+	all, err := Settle([]core.Predicate{predicate}, names, names)
 	if err != nil {
 		return predicate, err
 	}

@@ -46,7 +46,7 @@ func piecesMatcher(pieces [][]byte) func([]byte) bool {
 	}
 }
 
-// shortList is the most texts that are quicker to try in turn than to search.
+// shortList is the most texts that are tried in turn; more are searched.
 const shortList = 8
 
 func listMatcher(literals arrow.Array) func([]byte) bool {

@@ -83,26 +83,26 @@ func (r readings) choose(columns []string) (core.Predicate, error) {
 }
 
 // Settle chooses among the readings of conditions by the names of a table's columns and
-// fields, which it asks for only if it must. Those of the first rows do, unless it wants all.
-func Settle(predicates []core.Predicate, columns func(all bool) []string) (settled []core.Predicate, err error) {
+// fields, which it asks for only if it must: those of the first rows, or those of all.
+func Settle(predicates []core.Predicate, first, all func() []string) (settled []core.Predicate, err error) {
 	for _, p := range predicates {
 		if p.Text != "" {
 			r := read(p.Text)
 			// To take a test for part of a value is silent, so no late column may be missed.
-			if p, err = r.choose(columns(false)); err == nil && isComparison(p) && r.laterNames() != nil {
-				p, err = r.choose(columns(true))
+			if p, err = r.choose(first()); err == nil && isComparison(p) && r.laterNames() != nil {
+				p, err = r.choose(all())
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		if p.Op == core.Not && p.Column != "" && len(p.Operands) == 1 && slices.Contains(columns(false), p.Column) {
+		if p.Op == core.Not && p.Column != "" && len(p.Operands) == 1 && slices.Contains(first(), p.Column) {
 			name := p.Column
 			p = p.Operands[0]
 			p.Column = name
 		} else if p.Operands != nil {
 			p.Column = ""
-			if p.Operands, err = Settle(p.Operands, columns); err != nil {
+			if p.Operands, err = Settle(p.Operands, first, all); err != nil {
 				return nil, err
 			}
 		}
