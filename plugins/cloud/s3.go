@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -147,7 +148,7 @@ func (u *s3Upload) Send(ctx context.Context, part multipart.Part) (string, error
 	sent, err := u.client.UploadPart(ctx, &s3.UploadPartInput{
 		Bucket: u.bucket, Key: u.key, UploadId: u.id, PartNumber: new(int32(part.Number)),
 		Body: part.Reader(), ContentMD5: new(base64.StdEncoding.EncodeToString(part.MD5)),
-	}, sendAtOnce)
+	}, sendAtOnce, signSumAlone)
 	if err != nil {
 		return "", explain(err)
 	}
@@ -156,6 +157,11 @@ func (u *s3Upload) Send(ctx context.Context, part multipart.Part) (string, error
 
 // sendAtOnce saves asking leave to send a part, which the upload's beginning has given.
 func sendAtOnce(o *s3.Options) { o.ContinueHeaderThresholdBytes = -1 }
+
+// signSumAlone does over HTTP what the SDK does over HTTPS: the part's MD5 is signed, and it is not hashed again.
+func signSumAlone(o *s3.Options) {
+	o.APIOptions = append(o.APIOptions, v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware)
+}
 
 func (u *s3Upload) Complete(ctx context.Context, receipts []string) error {
 	parts := make([]types.CompletedPart, len(receipts))
