@@ -85,6 +85,14 @@ func TestPassingFaultsChangeNoValue(t *testing.T) {
 	}
 }
 
+func TestAServerMaySendLessOfARange(t *testing.T) {
+	site := newWebsite(t, storetest.Every(1, storetest.ShortRange))
+	site.Put("mem://web/in.csv", []byte("n\n"+strings.Repeat("1234567\n", 100_000)))
+	if err := formattest.Compare(load(t, site.url+"/in.csv", site.options), load(t, "mem://web/in.csv", site.options)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestLastingFaultsAreClearErrors(t *testing.T) {
 	content := []byte("n\n" + strings.Repeat("1234567\n", 100_000))
 	for want, fault := range map[string]storetest.Fault{

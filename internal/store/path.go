@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/rugo/rugo/core"
@@ -22,6 +23,21 @@ func Redacted(text string) string { return distant.Redacted(text) }
 func IsLocal(location string) bool {
 	scheme, _ := distant.CutScheme(location)
 	return scheme == ""
+}
+
+var (
+	oneSlash    = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+:)/[^/]`)
+	errOneSlash = errors.New("this was typed with one slash after the colon, where a URL has two")
+)
+
+// lacksASlash tells a URL that was cleaned as if it were a path. As a path, it would be shown with its secrets.
+func lacksASlash(location string) bool {
+	found := oneSlash.FindStringSubmatch(location)
+	if found == nil {
+		return false
+	}
+	_, err := os.Stat(found[1])
+	return err != nil
 }
 
 // Join is [filepath.Join] for a folder in any store.

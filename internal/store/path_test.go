@@ -11,3 +11,13 @@ func TestTheCaseOfASchemeMakesNoOtherFile(t *testing.T) {
 		t.Error("the case of a key is ignored")
 	}
 }
+
+func TestAURLWithOneSlashIsShownWithoutItsSecrets(t *testing.T) {
+	_, err := Stores{}.Admit(t.Context(), "https:/me:pw@host/a.csv?sig=x")
+	if want := "https://host/a.csv: " + errOneSlash.Error(); err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+	if _, err := (Stores{}).Admit(t.Context(), "C:/a.csv"); err != nil {
+		t.Error(err)
+	}
+}

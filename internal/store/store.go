@@ -75,6 +75,8 @@ func (all Stores) placeOf(ctx context.Context, path string) (place, error) {
 // and no query, and so may be shown anywhere. It must not itself be admitted.
 func (all Stores) Admit(ctx context.Context, typed string) (path string, _ error) {
 	switch {
+	case lacksASlash(typed):
+		return "", core.InFile(Shown(strings.Replace(typed, ":/", "://", 1)), errOneSlash)
 	case IsLocal(typed):
 		return typed, nil
 	case all.distant == nil:

@@ -136,8 +136,13 @@ func (o Opener) unwrap(ctx context.Context, in *Input) (core.Sniff, error) {
 	if sniff, err = core.SniffHead(in.Source); err != nil {
 		return sniff, err
 	}
+	if inner, _ := wrapping.Of("", sniff.Head); inner != nil && !inner.Ambiguous {
+		return sniff, errCompressedTwice
+	}
 	return sniff, o.readTail(ctx, &sniff, in.Source)
 }
+
+var errCompressedTwice = errors.New("compressed twice, as by a server that compresses all it sends; decompress it once first")
 
 func (o Opener) decompress(ctx context.Context, in *Input, plain func() io.Reader) *store.Source {
 	layer := store.NewSource(ctx, o.Env, in.Source.Name(), store.Repeatable(plain))

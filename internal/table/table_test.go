@@ -178,6 +178,17 @@ func TestALimitDoesNotWaitForTheEndOfAStream(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsCompressedTwiceIsCalledSo(t *testing.T) {
+	var zipped strings.Builder
+	outer := gzip.NewWriter(&zipped)
+	inner := gzip.NewWriter(outer)
+	must(must(io.WriteString(inner, "n\n1\n")), errors.Join(inner.Close(), outer.Close()))
+	_, err := asJSON(t, "-", rugo.Options{Stdin: strings.NewReader(zipped.String())})
+	if err == nil || !strings.Contains(err.Error(), "compressed twice") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestALimitOnAnEndlessStreamEndsAtAnError(t *testing.T) {
 	rows := "a,b\n" + strings.Repeat("5,6\n", 2<<20)
 	for want, options := range map[string]rugo.Options{

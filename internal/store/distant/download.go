@@ -33,6 +33,8 @@ type download struct {
 	// body has no reader between requests.
 	body    core.Body
 	request request
+	// askedAt is the offset at which the current request began.
+	askedAt int64
 }
 
 func (f *file) newDownload(ctx context.Context, offset, end int64) *download {
@@ -88,6 +90,7 @@ func (d *download) ask() error {
 		wanted = core.Range{Size: core.Unknown}
 	}
 	d.request = d.file.session.newRequest(d.ctx)
+	d.askedAt = d.offset
 	return d.request.await(func() error {
 		body, err := d.file.store.Get(d.request.ctx, d.file.session.asTyped(d.file.url), wanted)
 		if err == nil {
@@ -144,11 +147,16 @@ func (d *download) readOnce(dst []byte) (n int, _ error) {
 func (d *download) readBody(dst []byte) (int, error) {
 	n, err := d.readOnce(dst)
 	isAtEnd := d.end == core.Unknown && (d.body.Size == core.Unknown || d.body.Size == d.offset+int64(n))
+	isPartOfRange := d.end != core.Unknown && !d.body.IsWhole && d.offset+int64(n) > d.askedAt
 	switch {
 	case err == nil:
 		return n, nil
 	case err == io.EOF && isAtEnd: //nolint:errorlint // as above
 		return n, io.EOF
+	case err == io.EOF && isPartOfRange: //nolint:errorlint // as above
+		// A server may send less than was asked for, which is no failure.
+		d.hangUp()
+		return n, nil
 	case n > 0:
 		d.body.ReadCloser = failing{Closer: d.body.ReadCloser, err: err}
 		return n, nil

@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -30,6 +31,8 @@ const (
 	ChangedETag
 	// IgnoreRange drops the header, and so spoils a signature that covers it.
 	IgnoreRange
+	// ShortRange asks for only the first 32 KiB of a range.
+	ShortRange
 )
 
 // Proxy is an [http.Handler] that spoils some requests on their way to another, and counts them all.
@@ -84,6 +87,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		panic(http.ErrAbortHandler)
 	case IgnoreRange:
 		request.Header.Del("Range")
+	case ShortRange:
+		var first, last int64
+		if _, err := fmt.Sscanf(request.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+			request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", first, min(last, first+32<<10-1)))
+		}
 	default:
 	}
 	p.Backend.ServeHTTP(&answer{ResponseWriter: w, ctx: request.Context(), fault: fault, bytesDown: &p.BytesDown}, request)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -69,6 +70,10 @@ func bodyOf(response *http.Response, wanted core.Range) (core.Body, error) {
 	body := core.Body{ReadCloser: response.Body, Version: versionOf(response.Header)}
 	isRanged := response.Request.Header.Get("Range") != ""
 	answered := response.Header.Get("Content-Range")
+	// These have no magic bytes to be told by.
+	if encoding := strings.ToLower(response.Header.Get("Content-Encoding")); slices.Contains([]string{"deflate", "br", "compress"}, encoding) && response.StatusCode < http.StatusMultipleChoices {
+		return body, fmt.Errorf("the server sends the file in the encoding %s, though asked for it as it is; pipe it from `curl --compressed`", encoding)
+	}
 	switch status := response.StatusCode; {
 	case status == http.StatusPartialContent:
 	case status == http.StatusOK || status == http.StatusNonAuthoritativeInfo:
