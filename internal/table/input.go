@@ -131,18 +131,24 @@ func (o Opener) unwrap(ctx context.Context, in *Input) (core.Sniff, error) {
 			return sniff, nil
 		}
 	}
-	stored := in.Source
-	o.decompress(ctx, in, func() io.Reader { return wrapper.NewReader(source.Stream(stored)) })
-	if sniff, err = core.SniffHead(in.Source); err != nil {
+	if sniff, err = o.peel(ctx, in, wrapper); err != nil {
 		return sniff, err
 	}
+	// Some servers compress all that they send, even what is compressed.
 	if inner, _ := wrapping.Of("", sniff.Head); inner != nil && !inner.Ambiguous {
-		return sniff, errCompressedTwice
+		if sniff, err = o.peel(ctx, in, inner); err != nil {
+			return sniff, err
+		}
 	}
 	return sniff, o.readTail(ctx, &sniff, in.Source)
 }
 
-var errCompressedTwice = errors.New("compressed twice, as by a server that compresses all it sends; decompress it once first")
+// peel returns the head of what is in a wrapper.
+func (o Opener) peel(ctx context.Context, in *Input, wrapper *wrapping.Wrapper) (core.Sniff, error) {
+	stored := in.Source
+	o.decompress(ctx, in, func() io.Reader { return wrapper.NewReader(source.Stream(stored)) })
+	return core.SniffHead(in.Source)
+}
 
 func (o Opener) decompress(ctx context.Context, in *Input, plain func() io.Reader) *store.Source {
 	layer := store.NewSource(ctx, o.Env, in.Source.Name(), store.Repeatable(plain))

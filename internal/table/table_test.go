@@ -178,14 +178,14 @@ func TestALimitDoesNotWaitForTheEndOfAStream(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsCompressedTwiceIsCalledSo(t *testing.T) {
+func TestAFileMayBeCompressedTwice(t *testing.T) {
 	var zipped strings.Builder
 	outer := gzip.NewWriter(&zipped)
 	inner := gzip.NewWriter(outer)
 	must(must(io.WriteString(inner, "n\n1\n")), errors.Join(inner.Close(), outer.Close()))
-	_, err := asJSON(t, "-", rugo.Options{Stdin: strings.NewReader(zipped.String())})
-	if err == nil || !strings.Contains(err.Error(), "compressed twice") {
-		t.Errorf("got %v", err)
+	inFolderOf(t, map[string]string{"a.csv.gz": zipped.String()})
+	if got, err := asJSON(t, "a.csv.gz", rugo.Options{}); got != `{"n":1}` {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
