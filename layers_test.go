@@ -16,7 +16,7 @@ const module = "github.com/rugo/rugo"
 
 // layers go from the bottom up. A package is in the layer that has the longest start of its path.
 var layers = [][]string{
-	{"core/pipeline", "internal/arrays/metadata", "internal/version"},
+	{"core/pipeline", "internal/arrays/metadata", "internal/spare", "internal/version"},
 	{"core"},
 	{"internal/arrays", "internal/encoding", "internal/text", "internal/store/spool"},
 	{"formats", "internal/store", "core/formattest", "internal/testcases"},

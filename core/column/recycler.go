@@ -2,9 +2,10 @@ package column
 
 import (
 	"math/bits"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rugo/rugo/internal/spare"
 )
 
 // Recycler is an allocator that hands freed buffers out again, which spares a
@@ -15,13 +16,8 @@ type Recycler struct {
 	// values stay valid for as long as anything refers to them.
 	ScratchOnly bool
 
-	classes [classCount]freeList
+	classes [classCount]spare.Stock[[]byte]
 	fresh   slabs
-}
-
-type freeList struct {
-	sync.Mutex
-	buffers [][]byte
 }
 
 // There are four sizes to each doubling, so a buffer wastes at most a fifth.
@@ -55,13 +51,7 @@ func (r *Recycler) take(size int) (buffer []byte, dirty bool) {
 	if class >= classCount {
 		return newHuge(size), false
 	}
-	list := &r.classes[class]
-	list.Lock()
-	if last := len(list.buffers) - 1; last >= 0 {
-		buffer, list.buffers[last] = list.buffers[last], nil
-		list.buffers = list.buffers[:last]
-	}
-	list.Unlock()
+	buffer = r.classes[class].Take()
 	if buffer == nil {
 		return r.fresh.carve(capacity)[:size], false
 	}
@@ -92,10 +82,7 @@ func (r *Recycler) keep(buffer []byte) {
 	if class >= classCount || capacity != cap(buffer) {
 		return
 	}
-	list := &r.classes[class]
-	list.Lock()
-	list.buffers = append(list.buffers, buffer)
-	list.Unlock()
+	r.classes[class].Put(buffer)
 }
 
 // allocateDirty returns at least size bytes of any content.

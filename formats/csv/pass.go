@@ -3,9 +3,9 @@ package csv
 import (
 	"cmp"
 	"errors"
-	"sync"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/spare"
 	"github.com/rugo/rugo/internal/text/chunks"
 	"github.com/rugo/rugo/internal/text/infer"
 )
@@ -24,8 +24,7 @@ type pass struct {
 	rows      int64
 	remarks
 
-	mutex sync.Mutex
-	idle  []*worker
+	idle spare.Stock[*worker]
 }
 
 // newPass reads all that is left, unless limit is above zero.
@@ -70,15 +69,10 @@ func (p *pass) run(st stretch) *chunk {
 }
 
 func (p *pass) takeWorker() *worker {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		return p.file.newWorker()
+	if w := p.idle.Take(); w != nil {
+		return w
 	}
-	w := p.idle[last]
-	p.idle = p.idle[:last]
-	return w
+	return p.file.newWorker()
 }
 
 func (p *pass) putWorker(w *worker) {
@@ -86,9 +80,7 @@ func (p *pass) putWorker(w *worker) {
 		w.release()
 		return
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.idle = append(p.idle, w)
+	p.idle.Put(w)
 }
 
 // accept moves past a chunk, or returns its error with the file's own line.
@@ -117,8 +109,7 @@ func (p *pass) merge(table *infer.Table, c *chunk) (changed bool) {
 
 func (p *pass) close() {
 	p.Close()
-	for _, w := range p.idle {
+	for w := p.idle.Take(); w != nil; w = p.idle.Take() {
 		w.release()
 	}
-	p.idle = nil
 }

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -91,18 +92,15 @@ func (e *encoded) release() {
 // waits for the first but does not hold up the lane, so that the pages of one
 // large column are compressed on every thread.
 func (l *lane) push(queue *pipeline.Queue[*encoded], step *step, bytes int64) {
-	parts, endsGroup := step.parts, step.groupRows > 0
-	for _, part := range parts {
-		part.batch.Retain()
-	}
+	shares, endsGroup := l.sharesOf(step.parts), step.groupRows > 0
 	result := &encoded{step: step, first: l.first}
 	queue.Push(pipeline.Job[*encoded]{
 		Lane: &l.order,
 		Run: func() (*encoded, error) {
-			defer column.ReleaseAll(parts)
-			return nil, l.encode(result, parts, endsGroup)
+			defer column.ReleaseAll(shares)
+			return nil, l.encode(result, shares, endsGroup)
 		},
-		Skip: func() { column.ReleaseAll(parts) },
+		Skip: func() { column.ReleaseAll(shares) },
 	})
 	branch := l.order
 	queue.Push(pipeline.Job[*encoded]{
@@ -113,9 +111,33 @@ func (l *lane) push(queue *pipeline.Queue[*encoded], step *step, bytes int64) {
 	})
 }
 
-func (l *lane) encode(result *encoded, parts []part, endsGroup bool) error {
-	for _, part := range parts {
-		if err := l.encodePart(result, part); err != nil {
+// A share is a lane's columns of a part. It holds no others, so that each column is
+// freed by the processor that has read it.
+type share struct {
+	columns  []arrow.Array
+	from, to int
+}
+
+func (s share) Release() { column.ReleaseAll(s.columns) }
+
+func (l *lane) sharesOf(parts []part) []share {
+	shares := make([]share, len(parts))
+	for i, part := range parts {
+		shares[i] = share{from: part.from, to: part.to}
+		if len(l.leaves) > 0 {
+			shares[i].columns = slices.Clone(part.batch.Columns()[l.leaves[0].Column : l.leaves[len(l.leaves)-1].Column+1])
+		}
+		for _, values := range shares[i].columns {
+			values.Retain()
+		}
+	}
+	return shares
+}
+
+func (l *lane) encode(result *encoded, shares []share, endsGroup bool) error {
+	defer l.scratch.Release()
+	for _, rows := range shares {
+		if err := l.encodeShare(result, rows); err != nil {
 			return err
 		}
 	}
@@ -131,23 +153,21 @@ func (l *lane) encode(result *encoded, parts []part, endsGroup bool) error {
 	return nil
 }
 
-func (l *lane) encodePart(result *encoded, rows part) error {
-	firstColumn := 0
+func (l *lane) encodeShare(result *encoded, rows share) error {
 	if l.plan != nil {
-		if err := l.keepOrders(rows.batch); err != nil {
+		if err := l.keepOrders(rows); err != nil {
 			return err
 		}
-		firstColumn = l.leaves[0].Column
-		lowered, err := l.lower(rows, firstColumn)
+		lowered, err := l.lower(rows)
 		if err != nil {
 			return err
 		}
 		defer lowered.Release()
-		rows = part{lowered, 0, rows.to - rows.from}
+		rows = share{lowered.Columns(), 0, rows.to - rows.from}
 	}
 	for i := range l.leaves {
 		leaf := &l.leaves[i]
-		page, err := l.columns[i].Add(l.scratch, rows.batch.Column(leaf.Column-firstColumn).Data(), rows.from, rows.to)
+		page, err := l.columns[i].Add(l.scratch, l.columnOf(leaf, rows).Data(), rows.from, rows.to)
 		if err != nil {
 			return &core.DataError{Column: strings.Join(leaf.Path, "."), Err: err}
 		}
@@ -156,9 +176,13 @@ func (l *lane) encodePart(result *encoded, rows part) error {
 	return nil
 }
 
-func (l *lane) keepOrders(batch arrow.RecordBatch) error {
+func (l *lane) columnOf(leaf *encode.Leaf, rows share) arrow.Array {
+	return rows.columns[leaf.Column-l.leaves[0].Column]
+}
+
+func (l *lane) keepOrders(rows share) error {
 	for i, leaf := range l.leaves {
-		if values := batch.Column(leaf.Column); lower.HasCategories(values.DataType()) {
+		if values := l.columnOf(&leaf, rows); lower.HasCategories(values.DataType()) {
 			if err := l.columns[i].KeepOrder(lower.Categories(values.Data().Dictionary())); err != nil {
 				return &core.DataError{Column: leaf.Path[0], Err: err}
 			}
@@ -167,14 +191,14 @@ func (l *lane) keepOrders(batch arrow.RecordBatch) error {
 	return nil
 }
 
-func (l *lane) lower(rows part, firstColumn int) (arrow.RecordBatch, error) {
+func (l *lane) lower(rows share) (arrow.RecordBatch, error) {
 	fields := l.plan.Original().Fields()
-	slices := make([]arrow.Array, len(fields))
-	for i := range slices {
-		slices[i] = array.NewSlice(rows.batch.Column(firstColumn+i), int64(rows.from), int64(rows.to))
-		fields[i].Type = slices[i].DataType()
+	sliced := make([]arrow.Array, len(fields))
+	for i := range sliced {
+		sliced[i] = array.NewSlice(rows.columns[i], int64(rows.from), int64(rows.to))
+		fields[i].Type = sliced[i].DataType()
 	}
-	batch := column.NewBatch(arrow.NewSchema(fields, nil), slices, rows.to-rows.from)
+	batch := column.NewBatch(arrow.NewSchema(fields, nil), sliced, rows.to-rows.from)
 	defer batch.Release()
 	return l.plan.Lower(l.settings.Allocator, batch)
 }
@@ -191,7 +215,6 @@ func (l *lane) seal(result *encoded) (*encoded, error) {
 
 // release frees the lane's memory. Between row groups, it may then be used again.
 func (l *lane) release() {
-	l.scratch.Release()
 	for i := range l.columns {
 		l.columns[i].Release()
 	}

@@ -2,8 +2,6 @@
 // the pages of a columnar file.
 package codec
 
-import "sync"
-
 // Codec is a compression format, by the name that users give it.
 type Codec string
 
@@ -40,27 +38,4 @@ func (c Codec) Known() bool { return limits[c].ratio > 0 }
 // allocating for a size that a file declares.
 func (c Codec) CanExpand(stored, size int) bool {
 	return size >= 0 && int64(size) <= int64(stored)*limits[c].ratio
-}
-
-// spares keeps costly state between calls: as many as have run at once. Unlike a
-// sync.Pool, it is not emptied by each collection.
-type spares[T any] struct {
-	mutex sync.Mutex
-	idle  []T
-}
-
-// take returns the zero value when there is no spare.
-func (s *spares[T]) take() (spare T) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if last := len(s.idle) - 1; last >= 0 {
-		spare, s.idle = s.idle[last], s.idle[:last]
-	}
-	return spare
-}
-
-func (s *spares[T]) put(spare T) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.idle = append(s.idle, spare)
 }

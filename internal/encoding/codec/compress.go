@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/rugo/rugo/internal/spare"
 )
 
 // Settings choose a way of compressing.
@@ -28,7 +30,7 @@ type Settings struct {
 // and it needs no closing. Equal input gives equal output.
 type Compressor struct {
 	settings Settings
-	encoders spares[encoder]
+	encoders spare.Stock[encoder]
 }
 
 // An encoder appends the compressed form of src to dst.
@@ -52,13 +54,13 @@ func (c *Compressor) Bound(size int) int { return size + size/6 + 128 }
 
 // Append adds src to dst as one compressed block.
 func (c *Compressor) Append(dst, src []byte) (_ []byte, err error) {
-	encode := c.encoders.take()
+	encode := c.encoders.Take()
 	if encode == nil {
 		if encode, err = c.settings.newEncoder(); err != nil {
 			return dst, err
 		}
 	}
-	defer c.encoders.put(encode)
+	defer c.encoders.Put(encode)
 	return encode(slices.Grow(dst, c.Bound(len(src))), src)
 }
 

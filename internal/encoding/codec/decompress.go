@@ -12,6 +12,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/rugo/rugo/internal/spare"
 )
 
 var errSize = errors.New("its size is not the declared one")
@@ -19,9 +21,9 @@ var errSize = errors.New("its size is not the declared one")
 // Decompressor reuses the codecs' state. The zero value is ready to use, by any
 // number of goroutines at once, and needs no closing.
 type Decompressor struct {
-	zstd   spares[*zstd.Decoder]
-	gzip   spares[*gzip.Reader]
-	brotli spares[*brotli.Reader]
+	zstd   spare.Stock[*zstd.Decoder]
+	gzip   spare.Stock[*gzip.Reader]
+	brotli spare.Stock[*brotli.Reader]
 }
 
 // Decompress fills dst, and fails unless src holds exactly that much. It may
@@ -86,14 +88,14 @@ func unsnappy(dst, src []byte) error {
 }
 
 func (d *Decompressor) unzstd(dst, src []byte) (_ int, err error) {
-	decoder := d.zstd.take()
+	decoder := d.zstd.Take()
 	if decoder == nil {
 		decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
 		if err != nil {
 			return 0, err
 		}
 	}
-	defer d.zstd.put(decoder)
+	defer d.zstd.Put(decoder)
 	out, err := decoder.DecodeAll(src, dst[:0])
 	if len(out) > len(dst) {
 		return 0, errSize
@@ -105,11 +107,11 @@ func (d *Decompressor) unzstd(dst, src []byte) (_ int, err error) {
 }
 
 func (d *Decompressor) gunzip(dst, src []byte) error {
-	reader := d.gzip.take()
+	reader := d.gzip.Take()
 	if reader == nil {
 		reader = new(gzip.Reader)
 	}
-	defer d.gzip.put(reader)
+	defer d.gzip.Put(reader)
 	if err := reader.Reset(bytes.NewReader(src)); err != nil {
 		return err
 	}
@@ -117,7 +119,7 @@ func (d *Decompressor) gunzip(dst, src []byte) error {
 }
 
 func (d *Decompressor) unbrotli(dst, src []byte) error {
-	reader := d.brotli.take()
+	reader := d.brotli.Take()
 	if reader == nil {
 		reader = new(brotli.Reader)
 	}
@@ -126,7 +128,7 @@ func (d *Decompressor) unbrotli(dst, src []byte) error {
 		err = readExactly(dst, reader)
 	}
 	if err == nil { // After a failure, Reset keeps unread input.
-		d.brotli.put(reader)
+		d.brotli.Put(reader)
 	}
 	return err
 }

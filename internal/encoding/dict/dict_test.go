@@ -125,7 +125,7 @@ func TestStringsStopAtTheByteLimit(t *testing.T) {
 }
 
 func BenchmarkInsert(b *testing.B) {
-	const count = 1 << 16
+	const count = 1 << 19
 	random := rand.New(rand.NewPCG(1, 2))
 	near, far, words := make([]int64, count), make([]int64, count), make([]string, count)
 	for i := range count {

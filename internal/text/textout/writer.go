@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -17,6 +16,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/internal/arrays/writing"
+	"github.com/rugo/rugo/internal/spare"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -41,16 +41,14 @@ type writer struct {
 	// holdsFiller says that the last line so far is the filler, and is yet to be written.
 	holdsFiller bool
 
-	mutex sync.Mutex
-	// spare is kept in order of use, so that the next job gets the warmest buffer.
-	spare []*text.Buffer
+	workspaces spare.Stock[*text.Workspace]
 }
 
-// piece is some rows of a batch, of which those before from are in the buffer.
+// piece is some rows of a batch, of which those before from are in text.
 type piece struct {
 	batch    arrow.RecordBatch
 	from, to int
-	buffer   *text.Buffer
+	text     column.Vec[byte]
 }
 
 // NewWriter writes nothing until it has rows, or is flushed.
@@ -62,7 +60,7 @@ func NewWriter(sink io.Writer, env core.Env, schema *arrow.Schema, rows *text.Ro
 	env = env.WithDefaults()
 	w := &writer{allocator: env.Allocator, sink: bufio.NewWriterSize(sink, smallWrite), rows: rows, frame: frame}
 	return writing.NewWriter(env.Pool, schema, writing.Encoding[*piece]{
-		Encode: w.encode, Emit: w.emit, Flush: w.flush, End: w.end, Discard: w.recycle, Release: w.release,
+		Encode: w.encode, Emit: w.emit, Flush: w.flush, End: w.end, Discard: (*piece).release, Release: w.release,
 		LargeJobs: jobBytes > largeJob,
 		RowsPerPiece: func(batch arrow.RecordBatch) int64 {
 			jobs := column.BatchSize(batch)/jobBytes + 1
@@ -71,52 +69,56 @@ func NewWriter(sink io.Writer, env core.Env, schema *arrow.Schema, rows *text.Ro
 	})
 }
 
+func (p *piece) release() {
+	p.dropBatch()
+	p.text.Release()
+}
+
+func (p *piece) dropBatch() {
+	if p.batch != nil {
+		p.batch.Release()
+		p.batch = nil
+	}
+}
+
 func (w *writer) encode(rows writing.Piece) (*piece, error) {
 	rows.Batch.Retain()
-	p := &piece{batch: rows.Batch, from: int(rows.From), to: int(rows.To), buffer: w.takeBuffer()}
+	p := &piece{batch: rows.Batch, from: int(rows.From), to: int(rows.To)}
 	if err := w.fill(p); err != nil {
-		w.recycle(p)
+		p.release()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (w *writer) takeBuffer() *text.Buffer {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	last := len(w.spare) - 1
-	if last < 0 {
-		return text.NewBuffer(w.allocator)
-	}
-	buffer := w.spare[last]
-	w.spare = w.spare[:last]
-	return buffer
-}
-
-func (w *writer) recycle(p *piece) {
-	p.batch.Release()
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.spare = append(w.spare, p.buffer)
-}
-
 func (w *writer) release() {
-	column.ReleaseAll(w.spare)
-	w.spare = nil
+	for space := w.workspaces.Take(); space != nil; space = w.workspaces.Take() {
+		space.Release()
+	}
 }
 
 func (w *writer) fill(p *piece) (err error) {
 	defer pipeline.Recover(&err)
-	p.from, err = w.rows.Fill(p.buffer, p.batch, p.from, p.to)
+	space := w.workspaces.Take()
+	if space == nil {
+		space = text.NewWorkspace(w.allocator)
+	}
+	defer w.workspaces.Put(space)
+	p.text.Release()
+	p.text, p.from, err = w.rows.Spell(space, p.batch, p.from, p.to)
+	// The processor that has read the batch is the best to reuse its memory.
+	if p.from == p.to {
+		p.dropBatch()
+	}
 	return err
 }
 
 // emit writes a piece. Where its text was too large to be held at once, the rest is made here.
 func (w *writer) emit(ctx context.Context, p *piece) error {
-	defer w.recycle(p)
+	defer p.release()
 	w.writeHead()
 	for {
-		err := w.writeLines(p.buffer.Bytes()[w.frame.Separator:])
+		err := w.writeLines(p.text.Values[w.frame.Separator:])
 		w.frame.Separator = 0
 		if err != nil || p.from == p.to {
 			return err

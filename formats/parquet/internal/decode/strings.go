@@ -126,10 +126,12 @@ func gatherShort[O offset](out []byte, at int, starts []O, dictionary []shortStr
 		if int(index) >= len(dictionary) {
 			return 0, errIndex
 		}
-		padded := dictionary[index]
-		*(*shortString)(out[at : at+len(padded)]) = padded
+		// Halves are moved in registers, where the whole would go by way of the stack.
+		from, to := &dictionary[index], out[at:at+len(shortString{})]
+		*(*[16]byte)(to[:16]) = [16]byte(from[:16])
+		*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 		starts[i] = O(at)
-		at += int(dictionary[index][shortLength])
+		at += int(from[shortLength])
 	}
 	return at, nil
 }
