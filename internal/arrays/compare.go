@@ -141,11 +141,12 @@ func (truths) comparer(a, b arrow.ArrayData) Comparer {
 }
 
 func (truths) keep(values, number arrow.ArrayData, accepts [4]bool, rows []int32) []int32 {
-	x, y, kept := bitsOf(values), bitsOf(number)(0), 0
+	bits, offset, y, kept := column.RawBuffer(values, 1), values.Offset(), bitsOf(number)(0), 0
 	passes := [2]int{OneIf(accepts[order(0, y)]), OneIf(accepts[order(1, y)])}
 	for _, row := range rows {
+		at := offset + int(row)
 		rows[kept] = row
-		kept += passes[x(int(row))&1]
+		kept += passes[bits[at>>3]>>(at&7)&1]
 	}
 	return rows[:kept]
 }

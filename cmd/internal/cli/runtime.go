@@ -13,6 +13,10 @@ import (
 // Most of the heap is buffers that are reused and hold no pointers, so a collection costs
 // little, and letting the heap double would cost much.
 const (
+	// A command that is over in startTime needs no collection, unless it takes 48 MB.
+	startGCPercent = 2000
+	startTime      = 50 * time.Millisecond
+
 	firstGCPercent = 50
 	tightGCPercent = 10
 )
@@ -24,7 +28,7 @@ func (a *app) tuneRuntime() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(firstGCPercent)
+	debug.SetGCPercent(startGCPercent)
 	// Memory that is never touched costs nothing, and spares a small heap the collections.
 	ballast := make([]byte, 32<<20)
 	running, stop := context.WithCancel(context.Background())
@@ -40,7 +44,7 @@ func (a *app) tuneRuntime() {
 func tightenCollector(ctx context.Context) {
 	const period, mostBusy = time.Second / 2, 0.02
 	spent := []metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}}
-	waits := func() bool {
+	waits := func(period time.Duration) bool {
 		select {
 		case <-ctx.Done():
 			return false
@@ -49,12 +53,18 @@ func tightenCollector(ctx context.Context) {
 			return true
 		}
 	}
-	if !waits() {
+	if !waits(startTime) {
+		return
+	}
+	if asked := debug.SetGCPercent(firstGCPercent); asked < firstGCPercent {
+		debug.SetGCPercent(asked)
+	}
+	if !waits(period) {
 		return
 	}
 	earlier := debug.SetGCPercent(tightGCPercent)
 	defer debug.SetGCPercent(earlier)
-	for before := spent[0].Value.Float64(); waits() && spent[0].Value.Float64()-before <= mostBusy; {
+	for before := spent[0].Value.Float64(); waits(period) && spent[0].Value.Float64()-before <= mostBusy; {
 		before = spent[0].Value.Float64()
 	}
 }

@@ -29,7 +29,8 @@ func (f *feed[T]) startRound(ctx context.Context) {
 	if f.pool.Threads() > 1 {
 		ahead.horizon = c.horizon()
 	}
-	perJob := int(min(64, 1+jobBytes/8/(target-c.taken)))
+	// However few the rows, a leaf may have a large dictionary to decompress for them.
+	perJob := min(int(min(64, 1+jobBytes/8/(target-c.taken))), 1+len(short)/(8*f.pool.Threads()))
 	for leaves := range slices.Chunk(short, perJob) {
 		f.loads.Push(pipeline.Job[leftover]{Run: func() (leftover, error) { return loadEach(leaves, target, budget, ahead) }})
 	}
