@@ -110,7 +110,7 @@ func (p *fastPath) convert(t arrow.DataType, cells *Cells, row int, out []byte) 
 			func(row int) int { return p.vectorMoments(dateKernel, cells, row, out) },
 			func(row int) int { return p.dates(cells, row, column.Cast[int32](out)) })
 	case *arrow.Decimal128Type:
-		return p.numbers(cells, row, numberSink{decimals: column.Cast[[2]uint64](out), precision: t.Precision, scale: t.Scale})
+		return p.numbers(cells, row, numberSink{decimals: column.Cast[wide](out), precision: t.Precision, scale: t.Scale})
 	case arrow.TemporalWithUnit:
 		twin := func(row int) int { return p.moments(cells, row, column.Cast[int64](out), t.TimeUnit()) }
 		if t.TimeUnit() != arrow.Microsecond {

@@ -15,10 +15,10 @@ type numeral struct {
 
 // longNumber converts one cell, if it adds nothing to the evidence.
 func (p *fastPath) longNumber(cells *Cells, row int, out *numberSink) bool {
-	var n numeral
+	n, isCovered := numeral{}, true
 	if span := cells.Spans[row]; span.Start == span.End {
 		p.sawEmpty = true
-	} else if !p.split(&n, cells.Text, span) {
+	} else if n, isCovered = p.split(cells.Text, span); !isCovered {
 		return false
 	}
 	if out.floats != nil || n.whole+n.scale > floatDigits && !p.any(beyondFloat) {
@@ -46,7 +46,7 @@ func (p *fastPath) longNumber(cells *Cells, row int, out *numberSink) bool {
 }
 
 // split reports whether a cell has the shape and size of a number that the evidence covers.
-func (p *fastPath) split(n *numeral, bytes []byte, span Span) bool {
+func (p *fastPath) split(bytes []byte, span Span) (n numeral, isCovered bool) {
 	n.negative = bytes[span.Start] == '-'
 	n.start = span.Start + bit(n.negative)
 	length := span.End - n.start
@@ -54,25 +54,25 @@ func (p *fastPath) split(n *numeral, bytes []byte, span Span) bool {
 		run = uint32(bits.TrailingZeros64(nonDigits(load(bytes, n.start+n.whole)^zeros))) >> 3
 	}
 	if n.whole = min(n.whole, length); n.whole == 0 || !p.any(isNumber) {
-		return false
+		return n, false
 	}
 	if n.whole < length {
 		n.scale = length - n.whole - 1
 		if n.scale-1 >= uint32(p.scale) || bytes[n.start+n.whole] != p.mark {
-			return false
+			return n, false
 		}
 	} else if length >= uint32(wordDigits) && !p.any(beyondInt) {
-		return false
+		return n, false
 	}
 	if bytes[n.start] == '0' {
 		n.start, n.whole = n.start+1, n.whole-1
-		return n.whole == 0
+		return n, n.whole == 0
 	}
-	return n.whole <= uint32(p.digits)
+	return n, n.whole <= uint32(p.digits)
 }
 
 // float reports false for a number that does not fit, or has too many digits to tell quickly.
-func (n *numeral) float(bytes, cell []byte) (float64, bool) {
+func (n numeral) float(bytes, cell []byte) (float64, bool) {
 	if n.whole+n.scale > uint32(wordDigits) {
 		return 0, false
 	}
@@ -92,29 +92,38 @@ func (n *numeral) float(bytes, cell []byte) (float64, bool) {
 	return number.Float64(cell)
 }
 
-// decimal returns the number times a power of ten, low word first, and false if
-// its fraction is not all digits. The caller sees that it fits.
-func (n *numeral) decimal(bytes []byte, scale uint32) (value [2]uint64, ok bool) {
-	ok = true
-	push := func(count uint32, digits uint64) {
-		high, low := bits.Mul64(value[0], tens[count])
-		low, carry := bits.Add64(low, digits, 0)
-		value = [2]uint64{low, value[1]*tens[count] + high + carry}
+// wide is an integer of 128 bits, laid out as Arrow's. Unlike an array, it stays in registers.
+type wide struct{ low, high uint64 }
+
+// push appends up to wordDigits digits.
+func (w wide) push(count uint32, digits uint64) wide {
+	high, low := bits.Mul64(w.low, tens[count])
+	low, carry := bits.Add64(low, digits, 0)
+	return wide{low, w.high*tens[count] + high + carry}
+}
+
+// pushRun also reports whether the run was all digits.
+func (w wide) pushRun(bytes []byte, start, count uint32) (wide, bool) {
+	allDigits := true
+	for count > 0 {
+		taken := min(count, uint32(wordDigits))
+		digits, ok := digitRun(bytes, start, taken)
+		w, allDigits = w.push(taken, digits), allDigits && ok
+		start, count = start+taken, count-taken
 	}
-	for _, run := range [2]Span{{n.start, n.start + n.whole}, {n.start + n.whole + 1, n.start + n.whole + 1 + n.scale}} {
-		for count := uint32(0); run.Start < run.End; run.Start += count {
-			count = min(run.End-run.Start, 16)
-			digits, allDigits := digitRun(bytes, run.Start, count)
-			ok = ok && allDigits
-			push(count, digits)
-		}
-	}
+	return w, allDigits
+}
+
+// decimal returns the number times a power of ten, and false if its fraction is not
+// all digits. The caller sees that it fits.
+func (n numeral) decimal(bytes []byte, scale uint32) (wide, bool) {
+	value, _ := wide{}.pushRun(bytes, n.start, n.whole)
+	value, ok := value.pushRun(bytes, n.start+n.whole+1, n.scale)
 	for left := scale - n.scale; left > 0; left -= min(left, 16) {
-		push(min(left, 16), 0)
+		value = value.push(min(left, 16), 0)
 	}
-	if n.negative {
-		low, borrow := bits.Sub64(0, value[0], 0)
-		value = [2]uint64{low, -value[1] - borrow}
-	}
-	return value, ok
+	// The sign cannot be predicted.
+	sign := uint64(bit(n.negative))
+	low, carry := bits.Add64(value.low^-sign, sign, 0)
+	return wide{low, value.high ^ -sign + carry}, ok
 }

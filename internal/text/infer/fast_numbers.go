@@ -108,7 +108,7 @@ func (p *fastPath) empties(cells *Cells, row int, out []int64) int {
 // numberSink takes floats, or decimals of a precision and scale, or nothing.
 type numberSink struct {
 	floats           []float64
-	decimals         [][2]uint64
+	decimals         []wide
 	precision, scale int32
 }
 
