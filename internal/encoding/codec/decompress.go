@@ -96,6 +96,9 @@ func (d *Decompressor) unzstd(dst, src []byte) (_ int, err error) {
 		}
 	}
 	defer d.zstd.Put(decoder)
+	// This takes dst from the caches of other processors in bulk. The decoder reads back what it
+	// writes, and so would wait for each line in turn.
+	clear(dst)
 	out, err := decoder.DecodeAll(src, dst[:0])
 	if len(out) > len(dst) {
 		return 0, errSize
