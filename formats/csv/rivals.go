@@ -19,7 +19,7 @@ func (o *opening) weighLongDelimiters(ctx context.Context, start []byte) {
 	one := string(rune(d.delimiter))
 	// The rows that are tried lie within the first read, unless they are very wide.
 	top := firstLines(start, mostTitles+1)
-	fits := func(long string) bool { return bytes.Contains(top, []byte(long)) && d.isEvenlyPartedBy(long, start) }
+	fits := func(long string) bool { return contains(top, long) && d.isEvenlyPartedBy(long, start) }
 	flanked := []string{"||", "|~|", "|^|", "|*|", "|#|", "|@|", "|$|", "|!|", "|+|", "|\t|", "\t|\t", "|,|", "|;|", "<|>"}
 	for flank := range strings.FieldsSeq("~ ^ * # @ $ ! + % ~~ ^^ ** ## @@") {
 		flanked = append(flanked, flank+one+flank)
@@ -37,6 +37,12 @@ func (o *opening) weighLongDelimiters(ctx context.Context, start []byte) {
 	if at := slices.IndexFunc(doubtful, fits); at >= 0 {
 		o.rival = doubtful[at]
 	}
+}
+
+// contains first looks for each byte alone, which spares most texts a stop at every delimiter.
+func contains(text []byte, long string) bool {
+	lacks := func(b byte) bool { return bytes.IndexByte(text, b) < 0 }
+	return !slices.ContainsFunc([]byte(long), lacks) && bytes.Contains(text, []byte(long))
 }
 
 func firstLines(text []byte, count int) []byte {

@@ -42,7 +42,7 @@ func (a *app) tuneRuntime() {
 // tightenCollector allows a long run less garbage, as it would fill any allowance. It gives up
 // once collecting takes time.
 func tightenCollector(ctx context.Context) {
-	const period, mostBusy = time.Second / 2, 0.02
+	const looseTime, period, mostBusy = time.Second / 2, time.Second / 10, 0.01
 	spent := []metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}}
 	waits := func(period time.Duration) bool {
 		select {
@@ -59,7 +59,7 @@ func tightenCollector(ctx context.Context) {
 	if asked := debug.SetGCPercent(firstGCPercent); asked < firstGCPercent {
 		debug.SetGCPercent(asked)
 	}
-	if !waits(period) {
+	if !waits(looseTime) {
 		return
 	}
 	earlier := debug.SetGCPercent(tightGCPercent)

@@ -31,16 +31,22 @@ func Mix(x uint64) uint64 {
 
 // join hashes a value onto those before it.
 func join(before, next uint64) uint64 {
-	return Mix(bits.RotateLeft64(before, 23)*0x9e3779b97f4a7c15 + next)
+	return Mix(bits.RotateLeft64(before, 23) + next)
 }
 
 // Rows hashes each row of the columns together.
 func (s Seed) Rows(columns []arrow.Array, rows int) []uint64 {
-	hashes, scratch := make([]uint64, rows), make([]uint64, rows)
+	hashes := make([]uint64, rows)
+	s.RowsInto(hashes, make([]uint64, rows), columns)
+	return hashes
+}
+
+// RowsInto is [Seed.Rows] in the caller's memory. Both slices have a word for each row.
+func (s Seed) RowsInto(hashes, scratch []uint64, columns []arrow.Array) {
+	clear(hashes)
 	for _, values := range columns {
 		s.onto(hashes, scratch, values.Data())
 	}
-	return hashes
 }
 
 func (s Seed) onto(hashes, scratch []uint64, data arrow.ArrayData) {

@@ -8,6 +8,7 @@ package dict
 
 import (
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/rugo/rugo/core/column"
 )
@@ -28,13 +29,35 @@ func (t *table) resize(slots int) []uint32 {
 	return t.Values
 }
 
-// place puts an entry that is not in the table in the first free slot for it.
-func (t *table) place(hash uint64, index int) {
-	mask := uint64(len(t.Values) - 1)
-	for t.Values[hash&mask] != 0 {
-		hash++
+// place puts an entry that is not in the table in the first free slot for it, and reports
+// whether that is its own.
+func (t *table) place(hash uint64, index int) bool {
+	mask, at := uint64(len(t.Values)-1), hash
+	for t.Values[at&mask] != 0 {
+		at++
 	}
-	t.Values[hash&mask] = uint32(index + 1)
+	t.Values[at&mask] = uint32(index + 1)
+	return at == hash
+}
+
+// Up to fewEntries, it is quick to find a seed by which each has a slot to itself. Every
+// lookup then ends at its first slot, as the processor predicts.
+const fewEntries, mostSeeds = 12, 32
+
+// fill empties the table, places so many entries in it, and returns the seed that it did so by.
+func (t *table) fill(slots, entries int, hash func(index int, seed uint64) uint64) (seed uint64) {
+	for range mostSeeds {
+		seed = rand.Uint64()
+		t.resize(slots)
+		areApart := true
+		for index := range entries {
+			areApart = t.place(hash(index, seed), index) && areApart
+		}
+		if areApart || entries > fewEntries {
+			break
+		}
+	}
+	return seed
 }
 
 // slotsFor is the size of a hashed table for so many entries.

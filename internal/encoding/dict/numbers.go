@@ -152,10 +152,7 @@ func (d *Numbers[T]) rebuild() {
 		}
 		return
 	}
-	d.table.resize(hashed)
-	for index, value := range entries {
-		d.table.place(mix(uint64(value)^d.seed, multiplier), index)
-	}
+	d.seed = d.table.fill(hashed, len(entries), func(i int, seed uint64) uint64 { return mix(uint64(entries[i])^seed, multiplier) })
 }
 
 // Reset empties the dictionary and keeps its table, for more values of the kind.

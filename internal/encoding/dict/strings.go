@@ -45,17 +45,18 @@ type Strings struct {
 	offsets column.Vec[int32]
 	bytes   column.Vec[byte]
 	table   table
-	seed    uint64
+	// longSeed makes the keys of long strings, and seed finds the slots of all.
+	longSeed, seed uint64
 }
 
 // NewStrings returns an empty dictionary.
 func NewStrings(allocator memory.Allocator) Strings {
 	return Strings{
-		keys:    column.NewVec[key](allocator),
-		offsets: column.NewVec[int32](allocator),
-		bytes:   column.NewVec[byte](allocator),
-		table:   table{column.NewVec[uint32](allocator)},
-		seed:    rand.Uint64(),
+		keys:     column.NewVec[key](allocator),
+		offsets:  column.NewVec[int32](allocator),
+		bytes:    column.NewVec[byte](allocator),
+		table:    table{column.NewVec[uint32](allocator)},
+		longSeed: rand.Uint64(), seed: rand.Uint64(),
 	}
 }
 
@@ -129,7 +130,7 @@ func (d *Strings) findShort(indexes []uint32, offsets []int32, data []byte) int 
 
 func (d *Strings) keyOf(value []byte) key {
 	if len(value) > longestShort {
-		return key{low: xxh3.HashSeed(value, d.seed), high: longMark}
+		return key{low: xxh3.HashSeed(value, d.longSeed), high: longMark}
 	}
 	var padded [16]byte
 	copy(padded[:], value)
@@ -156,13 +157,10 @@ func (d *Strings) add(k key, value []byte) uint32 {
 	d.keys.Append(k)
 	d.bytes.Append(value...)
 	d.offsets.Append(int32(len(d.bytes.Values)))
-	if slots := slotsFor(index + 1); slots > len(d.table.Values) {
-		d.table.resize(slots)
-		for i, old := range d.keys.Values[:index] {
-			d.table.place(old.hash(d.seed), i)
-		}
+	slots := max(slotsFor(index+1), len(d.table.Values))
+	if slots > len(d.table.Values) || !d.table.place(k.hash(d.seed), index) && index < fewEntries && slots <= 2*fewestSlots {
+		d.seed = d.table.fill(slots, index+1, func(i int, seed uint64) uint64 { return d.keys.Values[i].hash(seed) })
 	}
-	d.table.place(k.hash(d.seed), index)
 	return uint32(index)
 }
 
