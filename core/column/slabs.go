@@ -33,7 +33,7 @@ func (s *slabs) carve(size int) []byte {
 	}
 	// The gap keeps buffers of one size from all falling in the same cache sets.
 	if len(s.rest) < size+cacheLine {
-		s.rest = newHuge(slabBytes)
+		s.rest = wholePages(newHuge(slabBytes + hugePage))
 	}
 	buffer := s.rest[:size:size]
 	s.rest = s.rest[size+cacheLine:]
@@ -43,8 +43,14 @@ func (s *slabs) carve(size int) []byte {
 // newHuge asks for huge pages for as much of a new buffer as fills them.
 func newHuge(size int) []byte {
 	buffer := make([]byte, size)
-	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(buffer))) % hugePage); size-skip >= hugePage {
-		adviseHuge(buffer[skip:][:(size-skip)/hugePage*hugePage])
+	if pages := wholePages(buffer); len(pages) > 0 {
+		adviseHuge(pages)
 	}
 	return buffer
+}
+
+// wholePages leaves out the ends of a buffer, which cost nothing while they are not touched.
+func wholePages(buffer []byte) []byte {
+	skip := min(len(buffer), int(-uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))%hugePage))
+	return buffer[skip:][:(len(buffer)-skip)/hugePage*hugePage]
 }
