@@ -42,7 +42,7 @@ func (k kinds) opaque() bool {
 }
 
 // node is one place in the rows: a column, a key of a nested object, or the
-// elements of a list.
+// elements of a list. The assembly knows the start of its layout, and of lead's and store's.
 type node struct {
 	// after leads to the key that last followed this one.
 	after lead

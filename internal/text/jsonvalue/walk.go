@@ -143,10 +143,14 @@ func (w *walker) object(n *node, start, row, depth int) int {
 	w.serial++
 	text, serial, members := w.text, w.serial, n.members
 	p, lead := start+1, &members.opening
-	for {
+	for isPredicted := true; ; {
+		if isPredicted {
+			p, lead = w.run(lead, p, row, serial)
+		}
 		field, at := lead.field, p
-		if field != nil && lead.headMatches((*[leadHead]byte)(text[p:p+leadHead])) &&
-			(lead.size <= leadHead || lead.tailMatches(text[p:])) {
+		isPredicted = field != nil && lead.headMatches((*[leadHead]byte)(text[p:p+leadHead])) &&
+			(lead.size <= leadHead || lead.tailMatches(text[p:]))
+		if isPredicted {
 			p += lead.size
 		} else if text[p] == '}' && members.required == nil {
 			return p + 1
