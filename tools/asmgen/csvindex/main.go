@@ -111,21 +111,17 @@ func (k kernel) broadcast(field int) reg.VecVirtual {
 
 // match returns a bit for each byte of the block that equals one of the wanted.
 func (k kernel) match(wanted ...reg.VecVirtual) reg.GPVirtual {
-	var halves [2]reg.GPVirtual
-	for i, half := range []reg.VecVirtual{k.low, k.high} {
+	halves := [2]reg.VecVirtual{k.low, k.high}
+	return emit.BlockMask(func(half int) reg.VecVirtual {
 		equal := YMM()
-		VPCMPEQB(half, wanted[0], equal)
+		VPCMPEQB(halves[half], wanted[0], equal)
 		for _, other := range wanted[1:] {
 			alsoEqual := YMM()
-			VPCMPEQB(half, other, alsoEqual)
+			VPCMPEQB(halves[half], other, alsoEqual)
 			VPOR(alsoEqual, equal, equal)
 		}
-		halves[i] = GP64()
-		VPMOVMSKB(equal, halves[i].As32())
-	}
-	SHLQ(Imm(32), halves[1])
-	ORQ(halves[1], halves[0])
-	return halves[0]
+		return equal
+	})
 }
 
 // carry keeps the last bit of a mask for the next block.

@@ -31,3 +31,17 @@ func ReturnWhetherZero(faults reg.VecVirtual) {
 	Store(clean, ReturnIndex(0))
 	RET()
 }
+
+// BlockMask returns a bit for each byte of a block of 64. find gives the vector of a half, 0 or 1,
+// in which the wanted bytes have their top bit set.
+func BlockMask(find func(half int) reg.VecVirtual) reg.GPVirtual {
+	var masks [2]reg.GPVirtual
+	for half := range masks {
+		found := find(half)
+		masks[half] = GP64()
+		VPMOVMSKB(found, masks[half].As32())
+	}
+	SHLQ(Imm(32), masks[1])
+	ORQ(masks[1], masks[0])
+	return masks[0]
+}

@@ -23,24 +23,20 @@ func main() {
 	XORQ(count, count)
 
 	Label("block")
-	var halves [2]reg.GPVirtual
-	for i := range halves {
+	marks := emit.BlockMask(func(half int) reg.VecVirtual {
 		block, found, other := YMM(), YMM(), YMM()
-		VMOVDQU(Mem{Base: text, Disp: 32 * i}, block)
+		VMOVDQU(Mem{Base: text, Disp: 32 * half}, block)
 		VPMINUB(block, lastControl, found)
 		VPCMPEQB(block, found, found)
 		for _, sought := range []reg.VecVirtual{quote, special} {
 			VPCMPEQB(block, sought, other)
 			VPOR(other, found, found)
 		}
-		halves[i] = GP64()
-		VPMOVMSKB(found, halves[i].As32())
-	}
-	SHLQ(Imm(32), halves[1])
-	ORQ(halves[1], halves[0])
-	MOVQ(halves[0], Mem{Base: words})
-	POPCNTQ(halves[0], halves[0])
-	ADDQ(halves[0], count)
+		return found
+	})
+	MOVQ(marks, Mem{Base: words})
+	POPCNTQ(marks, marks)
+	ADDQ(marks, count)
 	ADDQ(Imm(64), text)
 	ADDQ(Imm(8), words)
 	DECQ(left)
