@@ -14,6 +14,7 @@ import (
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/arrays/rowhash"
 	"github.com/rugo/rugo/internal/arrays/stream"
+	"github.com/rugo/rugo/internal/spare"
 )
 
 // byKey pairs the rows whose key columns are equal, in any order, and keeps so
@@ -57,21 +58,12 @@ type hasher struct {
 
 // addAll uses the records' memory again, as fresh pages cost more than the hashing.
 func (h hasher) addAll(ctx context.Context, env core.Env, r core.Reader, to *spread) error {
-	spare := make(chan []record, 4*env.Pool.Threads())
+	var spares spare.Stock[[]record]
 	return stream.Reduce(ctx, env.Pool, r, func(batch arrow.RecordBatch, firstRow int64) ([]record, error) {
-		select {
-		case used := <-spare:
-			return h.appendRecords(used[:0], batch, firstRow), nil
-		default:
-			return h.appendRecords(nil, batch, firstRow), nil
-		}
+		return h.appendRecords(spares.Take()[:0], batch, firstRow), nil
 	}, func(records []record) error {
-		err := to.add(records)
-		select {
-		case spare <- records:
-		default:
-		}
-		return err
+		defer spares.Put(records)
+		return to.add(records)
 	})
 }
 

@@ -70,7 +70,8 @@ func (f Filter) Select(columns []arrow.Array, numRows int) ([]int32, error) {
 	return slices.Clone(rows), err
 }
 
-// scratches spares each batch the page faults of a fresh list of all its rows.
+// scratches spares each batch the page faults of a fresh list of all its rows. They outlive
+// any one Filter, so they are in a pool that collections empty, and not in a spare.Stock.
 var scratches = sync.Pool{New: func() any { return new([]int32) }}
 
 type allOf []node
