@@ -5,7 +5,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rugo/rugo/core"
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/arrays/stream"
 	"github.com/rugo/rugo/internal/text/jsonvalue"
 )
@@ -35,27 +34,6 @@ func addTwins(allocator memory.Allocator, built arrow.RecordBatch, schema *arrow
 			values.Retain()
 			return values, nil
 		}
-		return parse(allocator, values.Data(), field.Type)
+		return jsonvalue.Parse(allocator, values.Data(), field.Type)
 	})
-}
-
-func parse(allocator memory.Allocator, spelled arrow.ArrayData, t arrow.DataType) (arrow.Array, error) {
-	builder, err := jsonvalue.NewBuilder(allocator, t)
-	if err != nil {
-		return nil, err
-	}
-	defer builder.Release()
-	validity, textAt := column.ValidityOf(spelled), column.Bytes(spelled)
-	for row := range spelled.Len() {
-		if validity.IsNull(row) {
-			builder.AppendNull()
-		} else if err := builder.Append(textAt(row)); err != nil {
-			return nil, err
-		}
-	}
-	data, err := builder.Finish()
-	if err != nil {
-		return nil, err
-	}
-	return column.NewArray(data), nil
 }

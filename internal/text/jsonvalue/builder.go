@@ -90,3 +90,25 @@ func (b *Builder) Release() {
 	b.padded.Release()
 	b.release()
 }
+
+// Parse makes an array of a type from an array of JSON texts. A null stays a null.
+func Parse(allocator memory.Allocator, texts arrow.ArrayData, t arrow.DataType) (arrow.Array, error) {
+	builder, err := NewBuilder(allocator, t)
+	if err != nil {
+		return nil, err
+	}
+	defer builder.Release()
+	validity, textAt := column.ValidityOf(texts), column.Bytes(texts)
+	for row := range texts.Len() {
+		if validity.IsNull(row) {
+			builder.AppendNull()
+		} else if err := builder.Append(textAt(row)); err != nil {
+			return nil, err
+		}
+	}
+	data, err := builder.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return column.NewArray(data), nil
+}
