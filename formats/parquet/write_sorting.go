@@ -23,7 +23,11 @@ func sortingColumns(keys []core.SortKey, plan *lower.Plan, leaves []encode.Leaf)
 			break
 		}
 		stored, err := nested.Find(plan.Schema(), key.Column)
-		if err != nil || !isOrderedAlike(arrays.ValueType(given.Field.Type), arrays.ValueType(stored.Field.Type)) {
+		if err != nil {
+			break
+		}
+		storedType := arrays.ValueType(stored.Field.Type)
+		if arrow.IsNested(storedType.ID()) || !sameOrder(arrays.ValueType(given.Field.Type), storedType) {
 			break
 		}
 		leaf := slices.IndexFunc(leaves, func(leaf encode.Leaf) bool {
@@ -35,13 +39,4 @@ func sortingColumns(keys []core.SortKey, plan *lower.Plan, leaves []encode.Leaf)
 		sorting = append(sorting, meta.SortingColumn{ColumnIndex: int32(leaf), Descending: key.Descending})
 	}
 	return sorting
-}
-
-// isOrderedAlike is false for what has no order in Parquet, and for a number that is stored as text.
-func isOrderedAlike(given, stored arrow.DataType) bool {
-	isBytes := func(t arrow.DataType) bool {
-		_, isVariable := t.(arrow.BinaryDataType)
-		return isVariable || t.ID() == arrow.FIXED_SIZE_BINARY
-	}
-	return !arrow.IsNested(stored.ID()) && arrays.IsOrdered(given) && isBytes(given) == isBytes(stored)
 }

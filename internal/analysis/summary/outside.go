@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"encoding/binary"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rugo/rugo/core/column"
@@ -35,23 +33,13 @@ func mayLieOutside(bounds, values arrow.Array, places []int32) []int32 {
 // outsideText goes by the first bytes alone.
 func outsideText[O int32 | int64](bounds, values arrow.ArrayData, places []int32) []int32 {
 	end := column.Bytes(bounds)
-	least, greatest := opening(end(0)), opening(end(1))
+	least, greatest := arrays.FirstWord(end(0)), arrays.FirstWord(end(1))
 	offsets, content := column.Buffer[O](values, 1, values.Len()+1), column.RawBuffer(values, 2)
 	kept := 0
 	for _, place := range places {
-		first := opening(content[offsets[place]:offsets[place+1]])
+		first := arrays.FirstWord(content[offsets[place]:offsets[place+1]])
 		places[kept] = place
 		kept += arrays.OneIf(first <= least) | arrays.OneIf(first >= greatest)
 	}
 	return places[:kept]
-}
-
-// opening is the first bytes of a text as a number, which is never less for a later text.
-func opening(text []byte) uint64 {
-	if len(text) >= 8 {
-		return binary.BigEndian.Uint64(text)
-	}
-	var padded [8]byte
-	copy(padded[:], text)
-	return binary.BigEndian.Uint64(padded[:])
 }

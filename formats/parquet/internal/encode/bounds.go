@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rugo/rugo/formats/parquet/internal/meta"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // longestBound is the length to which a longer string's bound is cut.
@@ -61,7 +62,7 @@ func (b *byteBounds) observe(offsets []int32, data []byte) {
 	}
 	for len(offsets) > 1 {
 		if b.least != nil && b.order <= uncutOrder {
-			if offsets = offsets[skipBetween(offsets, data, firstWord(b.least), firstWord(b.greatest)):]; len(offsets) == 1 {
+			if offsets = offsets[skipBetween(offsets, data, arrays.FirstWord(b.least), arrays.FirstWord(b.greatest)):]; len(offsets) == 1 {
 				return
 			}
 		}
@@ -73,16 +74,6 @@ func (b *byteBounds) observe(offsets []int32, data []byte) {
 		b.observeOne(data[offsets[0]:min(int(offsets[1]), int(offsets[0])+longestBound+1)])
 		offsets = offsets[1:]
 	}
-}
-
-// firstWord orders values as their first eight bytes do.
-func firstWord(value []byte) uint64 {
-	if len(value) >= 8 {
-		return binary.BigEndian.Uint64(value)
-	}
-	var padded [8]byte
-	copy(padded[:], value)
-	return binary.BigEndian.Uint64(padded[:])
 }
 
 // skipBetween counts the leading values whose first word shows that they lie
