@@ -40,7 +40,7 @@ func Merge(ctx context.Context, sources []string, dest string, options Options) 
 func (t *Table) Save(ctx context.Context, dest string) (_ Conversion, err error) {
 	defer pipeline.Recover(&err)
 	output, err := t.job.sink().Output(ctx, dest)
-	if err := cmp.Or(err, t.job.sink().RefuseAmong(ctx, dest, t.plan.Table.Entries)); err != nil {
+	if err := cmp.Or(err, t.job.sink().RefuseAmong(dest, t.plan.Table.Entries)); err != nil {
 		return Conversion{}, err
 	}
 	saved, err := output.Save(ctx, t.plan, sink.Saving{})
@@ -67,7 +67,7 @@ func (j *job) convert(ctx context.Context, sources []string, dest string, how si
 	if err := pipeline.NewPool(len(looks), 0).Each(ctx, len(looks), func(i int) error { return looks[i]() }); err != nil {
 		return Conversion{}, err
 	}
-	if err := j.sink().RefuseAmong(ctx, dest, entries); err != nil {
+	if err := j.sink().RefuseAmong(dest, entries); err != nil {
 		return Conversion{}, err
 	}
 	j.isAwaited = output.IsStream

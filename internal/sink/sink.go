@@ -104,7 +104,7 @@ func (c Config) bind(e *encoding, p plan.Plan) (_ plan.Plan, err error) {
 
 // RefuseAmong fails for an output that a folder or a glob has found among several
 // inputs. If it is an earlier run's, its rows would repeat; if not, they would be lost.
-func (c Config) RefuseAmong(_ context.Context, path string, entries []table.Entry) error {
+func (c Config) RefuseAmong(path string, entries []table.Entry) error {
 	if len(entries) == 1 {
 		return nil
 	}

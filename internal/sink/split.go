@@ -197,7 +197,7 @@ func (s *splitter) inOrder(ctx context.Context, folder string, r core.Reader) (p
 
 // begin and end may be called concurrently.
 func (s *splitter) begin(ctx context.Context, path string, schema *arrow.Schema) (*Writer, error) {
-	if err := cmp.Or(s.config.RefuseAmong(ctx, path, s.plan.Table.Entries), s.set.MakeFolder(store.Dir(path))); err != nil {
+	if err := cmp.Or(s.config.RefuseAmong(path, s.plan.Table.Entries), s.set.MakeFolder(store.Dir(path))); err != nil {
 		return nil, err
 	}
 	o, err := s.config.output(ctx, path, s.encoding)

@@ -52,7 +52,6 @@ type values interface {
 // dictionary, and nothing of the arrays that it is given.
 type Column struct {
 	leaf     *Leaf
-	settings *Settings
 	values   values
 	def, rep levels
 
@@ -66,7 +65,7 @@ type Column struct {
 // NewColumn returns an encoder that has allocated no buffer yet.
 func NewColumn(leaf *Leaf, settings *Settings) Column {
 	return Column{
-		leaf: leaf, settings: settings, values: newValues(leaf, settings),
+		leaf: leaf, values: newValues(leaf, settings),
 		def: newLevels(settings.Allocator, leaf.maxDef), rep: newLevels(settings.Allocator, leaf.maxRep),
 	}
 }
