@@ -152,19 +152,13 @@ func stringsFiller[O int32 | int64](sources []arrow.ArrayData) filler {
 		if int(O(total)) != total {
 			return ErrOverflow
 		}
-		const short = 32
 		bytes := column.NewVec[byte](p.allocator)
-		dst := bytes.Extend(total)[:total+short]
+		dst := bytes.Extend(total)[:total+Stride]
 		for row, place := range places {
 			if place.Row < 0 {
 				continue
 			}
-			src, size := contents[place.Source][starts[row]:], ends[row+1]-ends[row]
-			if size <= short && len(src) >= short {
-				*(*[short]byte)(dst[ends[row]:]) = [short]byte(src)
-			} else {
-				copy(dst[ends[row]:], src[:size])
-			}
+			CopyString(dst, int(ends[row]), contents[place.Source], int(starts[row]), int(ends[row+1]-ends[row]))
 		}
 		p.add(endsVec.Finish(), bytes.Finish())
 		return nil

@@ -11,3 +11,18 @@ func FirstWord(value []byte) uint64 {
 	copy(padded[:], value)
 	return binary.BigEndian.Uint64(padded[:])
 }
+
+// Stride is how many bytes [CopyString] moves for a string that is no longer.
+const Stride = 32
+
+// CopyString copies size bytes of src to dst, and may overwrite [Stride] bytes there however few
+// those are. A fixed amount takes no branch on the size, which memmove would mispredict.
+func CopyString(dst []byte, at int, src []byte, from, size int) {
+	if size <= Stride && from+Stride <= len(src) {
+		// Without the variable the two might overlap, and the compiler would call memmove.
+		moved := [Stride]byte(src[from:])
+		*(*[Stride]byte)(dst[at:]) = moved
+	} else {
+		copy(dst[at:], src[from:from+size])
+	}
+}

@@ -23,7 +23,7 @@ func (l *Layout) Pack(allocator memory.Allocator, batch arrow.RecordBatch) arrow
 	offsets, content := column.NewVec[int64](allocator), column.NewVec[byte](allocator)
 	starts := offsets.Extend(rows + 1)
 	l.measure(texts, starts)
-	p := packing{Layout: l, out: content.Extend(int(starts[rows]))[:starts[rows]+stride]}
+	p := packing{Layout: l, out: content.Extend(int(starts[rows]))[:starts[rows]+arrays.Stride]}
 	for i, f := range l.strings {
 		p.texts = append(p.texts, p.textPacker(texts[i], f))
 	}
@@ -121,8 +121,8 @@ func (p *packing) block(from int, starts []int64) {
 func (p *packing) textPacker(data arrow.ArrayData, f field) mover {
 	// The excess of a stride must not reach the strings of the next row.
 	short := -1
-	if p.fixedBytes >= stride {
-		short = stride
+	if p.fixedBytes >= arrays.Stride {
+		short = arrays.Stride
 	}
 	if f.width == 4 {
 		return packTexts(p.out, offsetsOf[int32](data), column.RawBuffer(data, 2), short)
@@ -140,9 +140,10 @@ func packTexts[O int32 | int64](out []byte, offsets []O, content []byte, short i
 				binary.LittleEndian.PutUint32(out[at:], uint32(length))
 				at += 4
 			}
-			if length <= short && start+stride <= len(content) {
-				moved := [stride]byte(content[start:])
-				*(*[stride]byte)(out[at:]) = moved
+			// arrays.CopyString would not be inlined into this closure.
+			if length <= short && start+arrays.Stride <= len(content) {
+				moved := [arrays.Stride]byte(content[start:])
+				*(*[arrays.Stride]byte)(out[at:]) = moved
 			} else {
 				copy(out[at:], content[start:end])
 			}

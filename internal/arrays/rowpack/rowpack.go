@@ -37,8 +37,6 @@ const (
 	blockRows = 128
 	// A string's length takes a byte, and from longString on that and four more.
 	longString = 255
-	// stride is copied in place of any shorter string, which takes no branch on its length.
-	stride = 32
 )
 
 // NewLayout is nil for a schema that would gain nothing.

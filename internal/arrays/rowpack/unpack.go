@@ -143,15 +143,10 @@ func unpackTexts[O int32 | int64](u *unpacking, f field, places []int64) (arrow.
 	if int(O(total)) != total {
 		return nil, arrays.ErrOverflow
 	}
-	out, start := content.Extend(total)[:total+stride], 0
+	out, start := content.Extend(total)[:total+arrays.Stride], 0
 	for row, end := range ends {
 		at, length := int(places[row]), int(end)-start
-		if length <= stride && at+stride <= len(in) {
-			moved := [stride]byte(in[at:])
-			*(*[stride]byte)(out[start:]) = moved
-		} else {
-			copy(out[start:end], in[at:])
-		}
+		arrays.CopyString(out, start, in, at, length)
 		places[row], start = int64(at+length), int(end)
 	}
 	return u.finish(f, offsets.Finish(), content.Finish()), nil
