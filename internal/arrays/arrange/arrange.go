@@ -132,12 +132,6 @@ func apart(allocator memory.Allocator) memory.Allocator {
 	return allocator
 }
 
-func release(batch arrow.RecordBatch) {
-	if batch != nil {
-		batch.Release()
-	}
-}
-
 // closer is an [io.Closer] made of a function.
 type closer func() error
 

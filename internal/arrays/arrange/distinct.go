@@ -27,7 +27,7 @@ func Distinct(env core.Env, in Input, keys []Key) core.Reader {
 		defer hashes.Release()
 		return withColumns(hashed, kept, hashes, encoded), nil
 	}))
-	return stream.Fed(in.Schema, stream.NewFeed(env.Pool, d.next, release), closer(d.close))
+	return stream.Fed(in.Schema, stream.NewFeed(env.Pool, d.next, stream.Release), closer(d.close))
 }
 
 func hashAll(env core.Env, keys arrow.Array) arrow.Array {

@@ -32,7 +32,7 @@ type cursor struct {
 
 func (c *cursor) advance(ctx context.Context) error {
 	if c.row++; int(c.row) >= len(c.weights) {
-		release(c.batch)
+		stream.Release(c.batch)
 		batch, err := c.reader.Read(ctx)
 		if err != nil {
 			*c = cursor{reader: c.reader, high: math.MaxUint64}
@@ -158,7 +158,7 @@ func (m *mergedRun) next(ctx context.Context, bytes int64) (some picked, _ error
 
 func (m *mergedRun) close() {
 	for _, c := range m.cursors {
-		release(c.batch)
+		stream.Release(c.batch)
 		c.reader.Close()
 	}
 	m.cursors = nil

@@ -20,7 +20,7 @@ func Sample(env core.Env, in Input, size int64, seed uint64) core.Reader {
 		env: env, in: in, layouts: newTidiers(in.Schema.Fields()), lottery: newLottery(size, seed),
 		candidates: backlog{env: env, schema: widened(in.Schema, arrow.PrimitiveTypes.Uint64), room: env.Pool.Memory() / 2},
 	}
-	return stream.Fed(in.Schema, stream.NewFeed(env.Pool, s.next, release), closer(func() error {
+	return stream.Fed(in.Schema, stream.NewFeed(env.Pool, s.next, stream.Release), closer(func() error {
 		s.candidates.close()
 		return in.Rows.Close()
 	}))
@@ -41,7 +41,7 @@ type sample struct {
 
 func (s *sample) next(ctx context.Context) (batchJob, error) {
 	if !s.isDrawn {
-		err := stream.NewFeed(s.env.Pool, s.nextCandidates, release).Each(ctx, func(batch arrow.RecordBatch) error {
+		err := stream.NewFeed(s.env.Pool, s.nextCandidates, stream.Release).Each(ctx, func(batch arrow.RecordBatch) error {
 			if batch == nil {
 				return nil
 			}

@@ -58,7 +58,7 @@ func (c *Cursor) Read(ctx context.Context) (arrow.RecordBatch, error) { return c
 
 // Close closes the reader.
 func (c *Cursor) Close() error {
-	release(c.batch)
+	Release(c.batch)
 	c.batch = nil
 	return c.Reader.Close()
 }

@@ -123,7 +123,7 @@ func Map(pool *pipeline.Pool, r core.Reader, schema *arrow.Schema, do func(arrow
 
 // MapCounted is [Map] that also tells do how many rows came before the batch.
 func MapCounted(pool *pipeline.Pool, r core.Reader, schema *arrow.Schema, do func(arrow.RecordBatch, int64) (arrow.RecordBatch, error)) core.Reader {
-	return Fed(schema, NewFeed(pool, jobsOf(r, do), release), r)
+	return Fed(schema, NewFeed(pool, jobsOf(r, do), Release), r)
 }
 
 // Fed returns a reader of a feed's batches, without the nil ones. It closes source after the feed.
@@ -131,7 +131,8 @@ func Fed(schema *arrow.Schema, feed *Feed[arrow.RecordBatch], source io.Closer) 
 	return &mapped{schema: schema, feed: feed, source: source}
 }
 
-func release(batch arrow.RecordBatch) {
+// Release releases a batch that may be nil.
+func Release(batch arrow.RecordBatch) {
 	if batch != nil {
 		batch.Release()
 	}
