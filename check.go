@@ -45,7 +45,7 @@ func overFiles[T any](ctx context.Context, paths []string, options Options, do f
 	if stages, _ := options.stages(); len(paths) == 0 || len(stages) > 0 {
 		return none, errors.New("this needs one path or more, and takes no option that shapes a table")
 	}
-	j := newClosedJob(options)
+	j := newRecyclingJob(options)
 	entries, err := j.lister().List(ctx, paths...)
 	if err != nil {
 		return none, err

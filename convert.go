@@ -23,7 +23,7 @@ type Conversion struct {
 // Convert writes the table at source to dest, in the format of dest's extension.
 // Dest appears only when whole. After a failure, it and source are as they were.
 func Convert(ctx context.Context, source, dest string, options Options) (Conversion, error) {
-	return newClosedJob(options).convert(ctx, []string{source}, dest, sink.Saving{ClosesTable: true})
+	return newRecyclingJob(options).convert(ctx, []string{source}, dest, sink.Saving{ClosesTable: true})
 }
 
 // Merge is [Convert] for several sources, whose rows follow one another. They
@@ -33,7 +33,7 @@ func Merge(ctx context.Context, sources []string, dest string, options Options) 
 	if len(sources) == 0 {
 		return Conversion{}, errors.New("nothing to merge")
 	}
-	return newClosedJob(options).convert(ctx, sources, dest, sink.Saving{ClosesTable: true, MaySplice: true})
+	return newRecyclingJob(options).convert(ctx, sources, dest, sink.Saving{ClosesTable: true, SplicesUnchanged: true})
 }
 
 // Save writes the table to dest, as [Convert] does.

@@ -47,7 +47,7 @@ const eachBytes = 32 << 20
 // format [Options.To]. A file that fails does not stop the others.
 func ConvertEach(ctx context.Context, sources []string, dir string, each Each, options Options) (err error) {
 	defer pipeline.Recover(&err)
-	j := newClosedJob(options)
+	j := newRecyclingJob(options)
 	defer j.stores.Hold(nil)() // An archive stays open from one file to the next.
 	tasks, err := j.tasks(ctx, sources, dir, each)
 	if err != nil {

@@ -11,12 +11,12 @@ import (
 
 // PrintHead writes the rows of [Table.Head] to [Options.Stdout], in the format [Options.To].
 func PrintHead(ctx context.Context, sources []string, n int64, options Options) error {
-	return newClosedJob(options).printExcerpt(ctx, sources, plan.Plan.Head, n)
+	return newRecyclingJob(options).printExcerpt(ctx, sources, plan.Plan.Head, n)
 }
 
 // PrintTail is [PrintHead] for the rows of [Table.Tail].
 func PrintTail(ctx context.Context, sources []string, n int64, options Options) error {
-	return newClosedJob(options).printExcerpt(ctx, sources, plan.Plan.Tail, n)
+	return newRecyclingJob(options).printExcerpt(ctx, sources, plan.Plan.Tail, n)
 }
 
 func (j *job) printExcerpt(ctx context.Context, sources []string, excerpt sink.Excerpt, n int64) (err error) {

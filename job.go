@@ -62,9 +62,9 @@ func newJob(options Options) *job {
 	return j
 }
 
-// newClosedJob is for calls that hand no batch to the caller, and so can safely
-// reuse memory.
-func newClosedJob(options Options) *job {
+// newRecyclingJob is for calls that hand no batch to the caller, and so can safely
+// reuse the memory of batches.
+func newRecyclingJob(options Options) *job {
 	if options.Allocator == nil {
 		options.Allocator = &column.Recycler{}
 	}

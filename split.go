@@ -46,7 +46,7 @@ func SplitAll(ctx context.Context, sources []string, how Splitting, options Opti
 	case len(sources) > 1 && how.Dir == "":
 		return nil, &core.OptionError{Name: "out-dir", Err: errors.New("nothing can be put beside several sources, so give a folder")}
 	}
-	j := newClosedJob(options)
+	j := newRecyclingJob(options)
 	if err := cmp.Or(j.sink().CheckSplit(ctx, sources[0], sink.Splitting(how)), checkDistinct("by", how.By)); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 // field out. A value that its field does not hold exactly is an error, and so is a null,
 // unless the field is a pointer, a slice or a map. docs/library.md lists the types.
 func Read[T any](ctx context.Context, path string, options Options) ([]T, error) {
-	t, err := onlyReading(newClosedJob(options).open(ctx, path))
+	t, err := onlyReading(newRecyclingJob(options).open(ctx, path))
 	if err != nil {
 		return nil, err
 	}

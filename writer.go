@@ -30,7 +30,7 @@ func Create(ctx context.Context, path string, schema *arrow.Schema, options Opti
 
 // create has messages call the file by name.
 func create(ctx context.Context, path, name string, schema *arrow.Schema, options Options) (*Writer, error) {
-	output, err := newClosedJob(options).sink().Output(ctx, path)
+	output, err := newRecyclingJob(options).sink().Output(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,8 @@ type Plan struct {
 	stages []Stage
 	// rowGroups are those to read; nil is all of them.
 	rowGroups []int
-	// keys follow the columns in each batch, and are typed even if those are spelled.
+	// keys are what a split goes by. They follow the columns in each batch,
+	// and are typed even if those are spelled.
 	keys     []string
 	spellFor *core.Destination
 	pruned   *pruned
@@ -71,7 +72,7 @@ func Open(ctx context.Context, name string, entries []table.Entry, config table.
 	}
 	config.Where = p.conditions()
 	config.Reads = p.needs(Need{})[0].covers
-	if at := slices.IndexFunc(stages, isLimit); at >= 0 && keep(stages[:at], RowByRow) {
+	if at := slices.IndexFunc(stages, isLimit); at >= 0 && allKeep(stages[:at], RowByRow) {
 		config.Suffices = func(ctx context.Context, start *table.Table, spare int64) (bool, error) {
 			wanted := int64(stages[at].(Limit)) + spare
 			before, err := Plan{stages: stages[:at]}.On(start).settled(ctx)
@@ -91,7 +92,7 @@ func Open(ctx context.Context, name string, entries []table.Entry, config table.
 	return p, nil
 }
 
-// settled decides what each condition that can be read in two ways means.
+// settled decides, by the names of the columns, what each ambiguous condition means.
 func (p Plan) settled(ctx context.Context) (Plan, error) {
 	p.stages = slices.Clone(p.stages)
 	for i, stage := range p.stages {
@@ -216,10 +217,11 @@ func (p Plan) Typed() Plan { return p.For(core.Descriptor{}, nil) }
 // KeepsSpelling reports whether text may be yielded as it is spelled.
 func (p Plan) KeepsSpelling() bool {
 	// A key's typed twin is known only by its name.
-	return p.spellFor != nil && keep(p.stages, Spellings) && (p.keys == nil || keep(p.stages, Values))
+	return p.spellFor != nil && allKeep(p.stages, Spellings) && (p.keys == nil || allKeep(p.stages, Values))
 }
 
-func keep(stages []Stage, kept Kept) bool {
+// allKeep reports whether every stage keeps all of kept.
+func allKeep(stages []Stage, kept Kept) bool {
 	return !slices.ContainsFunc(stages, func(stage Stage) bool { return stage.Keeps()&kept != kept })
 }
 

@@ -164,7 +164,7 @@ func answers(t *testing.T, location string, stages []plan.Stage, n int64) map[st
 	p := open()
 	outputs := sink.Config{Env: env, Formats: rugo.Builtins(), Options: func(_, _ core.Descriptor) (core.Options, error) { return nil, nil }}
 	saved := filepath.Join(t.TempDir(), "saved."+p.Table.Describe().Name)
-	must(must(outputs.Output(ctx, saved)).Save(ctx, p, sink.Saving{MaySplice: true}))
+	must(must(outputs.Output(ctx, saved)).Save(ctx, p, sink.Saving{SplicesUnchanged: true}))
 	all["save"] = string(must(os.ReadFile(saved)))
 	if !p.Table.Describe().IsText() {
 		back := must(rugo.Open(ctx, saved, rugo.Options{}))

@@ -151,7 +151,7 @@ func (r Rows) hasTyped(names []string) bool {
 // may skip what fails them.
 func (p Plan) conditions() (where []core.Predicate) {
 	for i, stage := range p.stages {
-		if !keep(p.stages[i:i+1], Values|RowByRow) {
+		if !allKeep(p.stages[i:i+1], Values|RowByRow) {
 			break
 		}
 		if predicates, ok := stage.(Filter); ok {
@@ -163,7 +163,7 @@ func (p Plan) conditions() (where []core.Predicate) {
 
 // limit is how many of the table's own rows are looked at, or zero if that is not known.
 func (p Plan) limit() int64 {
-	if at := slices.IndexFunc(p.stages, isLimit); at >= 0 && !p.seesAll && keep(p.stages[:at], AllRows|RowByRow) {
+	if at := slices.IndexFunc(p.stages, isLimit); at >= 0 && !p.seesAll && allKeep(p.stages[:at], AllRows|RowByRow) {
 		return int64(p.stages[at].(Limit))
 	}
 	return 0

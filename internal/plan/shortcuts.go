@@ -12,7 +12,7 @@ import (
 
 // Count comes from metadata, if the format has any and the stages leave the table as it is.
 func (p Plan) Count(ctx context.Context) (rows int64, err error) {
-	if keep(p.stages, AllRows|AllColumns|Values) && p.Table.Config.Reject == nil {
+	if allKeep(p.stages, AllRows|AllColumns|Values) && p.Table.Config.Reject == nil {
 		if rows, err = p.Table.NumRows(ctx); !errors.Is(err, errors.ErrUnsupported) {
 			return rows, err
 		}
@@ -78,7 +78,7 @@ func (p Plan) Head(ctx context.Context, n int64) (core.Reader, error) {
 
 // withinFirstRows limits a plan to the start of the table, if that yields n rows.
 func (p Plan) withinFirstRows(ctx context.Context, n int64) Plan {
-	if !keep(p.stages[:slices.IndexFunc(p.stages, isLimit)], RowByRow) {
+	if !allKeep(p.stages[:slices.IndexFunc(p.stages, isLimit)], RowByRow) {
 		return p
 	}
 	// Past about half of a table of ordinary rows, reading all of it costs less than trying again.
@@ -96,7 +96,7 @@ func (p Plan) withinFirstRows(ctx context.Context, n int64) Plan {
 
 // groupSizes is nil unless the plan can read the table's row groups apart.
 func (p Plan) groupSizes(ctx context.Context, kept Kept) (sizes []int64, err error) {
-	if !keep(p.stages, kept|RowByRow) {
+	if !allKeep(p.stages, kept|RowByRow) {
 		return nil, nil
 	}
 	groups, err := p.Table.RowGroups(ctx, []string{})

@@ -26,7 +26,7 @@ type Receiver interface {
 func (p Plan) Splice(ctx context.Context, format string, to Receiver) (done bool, err error) {
 	only, isOne := p.Table.Member.(*table.File)
 	isAlike := isOne && only.Describe().Name == format || p.Table.AreAlike(format)
-	if !keep(p.stages, AllRows|Contents|RowByRow) || p.rowGroups != nil || !isAlike {
+	if !allKeep(p.stages, AllRows|Contents|RowByRow) || p.rowGroups != nil || !isAlike {
 		return false, nil
 	}
 	s := splicing{to: to}
@@ -67,8 +67,9 @@ func (p Plan) origins(ctx context.Context) (origins []int, cast []string, _ erro
 	for i, field := range yielded.Fields() {
 		name, isMarked := field.Metadata.GetValue(mark)
 		found := own.FieldIndices(name)
+		// Columns that share a name are copied only if no stage has touched the table.
 		if len(p.stages) == 0 {
-			found = []int{i} // Names may repeat.
+			found = []int{i}
 		}
 		if !isMarked || len(found) != 1 || !arrow.TypeEqual(field.Type, fields[found[0]].Type) {
 			return nil, nil, nil

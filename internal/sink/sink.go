@@ -119,13 +119,13 @@ func (c Config) RefuseAmong(path string, entries []table.Entry) error {
 
 // Saving says what [Output.Save] may do beside writing.
 type Saving struct {
-	// MaySplice lets row groups be copied as they are even if the plan changes nothing.
-	MaySplice bool
+	// SplicesUnchanged copies row groups undecoded even if the plan changes nothing, as a merge does.
+	SplicesUnchanged bool
 	// ClosesTable closes it before the output takes its name, since Windows cannot replace an open file.
 	ClosesTable bool
 }
 
-// Saved tells what [Output.Save] did.
+// Saved tells what [Output.Save] did. The root package converts it to its Conversion.
 type Saved struct {
 	Sources                  []string
 	SourceFormat, DestFormat string
@@ -142,12 +142,12 @@ func (o Output) Save(ctx context.Context, p plan.Plan, how Saving) (_ Saved, err
 	w := &Writer{}
 	defer func() { w.Close() }()
 	write := func(r core.Reader) (err error) {
-		w.Close()
+		w.Close() // After a wrong guess at the types, this abandons the first draft.
 		if w, err = o.create(ctx, r.Schema()); err != nil {
 			return err
 		}
 		// A whole table is converted to its own format in order to be encoded anew.
-		if how.MaySplice || !p.YieldsAsStored() && !p.HasSmallFiles() {
+		if how.SplicesUnchanged || !p.YieldsAsStored() && !p.HasSmallFiles() {
 			return pour(ctx, p, r, w, whole{w})
 		}
 		return w.WriteAll(ctx, r)

@@ -78,7 +78,7 @@ func (f *tableFlags) withOutput() *tableFlags {
 	return f
 }
 
-// withFiles adds the flags of the verbs that make files.
+// withFiles adds the flags of the verbs that make files, with those that shape and write the rows.
 func (f *tableFlags) withFiles() *tableFlags {
 	flags := f.command.Flags()
 	flags.BoolVar(&f.given.Verify, "verify", false, "read each output back and compare it, before it takes its name")

@@ -3,6 +3,11 @@
 // A [Grouper] keeps a total for each key in a hash table. When that is full, its entries and
 // all later keys are dealt out to buckets by their hashes, in order, and are set aside in blocks.
 // Each bucket is then grouped on its own, in the same way.
+//
+// Packages sortkey and arrange also match keys, but for whole rows that must keep their order.
+// They copy several columns and their nulls into one key, and ask only whether it is new. Here
+// a key is one value, used where it lies if it can be, which has a total and can be decoded.
+// Either way would slow the other's work, so they share only what counts as equal.
 package group
 
 import (

@@ -57,7 +57,8 @@ func (p Plan) pass(r core.Reader, use func(core.Reader) error) error {
 	return r.Close()
 }
 
-// needs has what each stage must be given, and then last.
+// needs works back from what is needed last. Need i is what stage i must be given, so the
+// first is what the table is asked for.
 func (p Plan) needs(last Need) []Need {
 	needs := make([]Need, len(p.stages)+1)
 	needs[len(p.stages)] = last
@@ -67,7 +68,8 @@ func (p Plan) needs(last Need) []Need {
 	return needs
 }
 
-// read looks past the first rows for a column only if they lack it.
+// read starts the plan. Under a limit, sparse text takes its columns from the first rows, so
+// if one is unknown it tries again with those of all rows.
 func (p Plan) read(ctx context.Context, last Need, guess bool) (core.Reader, error) {
 	r, err := p.apply(ctx, last, guess)
 	if _, isUnknown := errors.AsType[*core.UnknownColumnError](err); isUnknown && !guess && p.limit() > 0 && p.Table.Describe().Sparse {
