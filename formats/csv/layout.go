@@ -89,12 +89,12 @@ func (l *layout) fit(header *infer.Header, rows []infer.Row, padRows bool) (note
 	switch uniform := count > 0 && count == len(widths); {
 	case padRows:
 		l.fewestAllowed, l.mostFields = 1, core.MaxColumns
-	case width > l.columns && l.mostFilled <= l.columns:
-		l.mostFields = width
-	case l.mostFilled <= l.columns && l.endsRaggedly(data):
+	case l.mostFilled <= l.columns && l.endsRaggedly(data) && slices.Max(widths) > width:
 		l.mostFields = slices.Max(widths)
 		notes = append(notes, core.Note{Line: data[slices.Index(widths, l.mostFields)].Line,
 			Message: "some rows end in spare delimiters, which are ignored; --pad-rows allows any number of them"})
+	case width > l.columns && l.mostFilled <= l.columns:
+		l.mostFields = width
 	case uniform && width < named:
 		l.fewestAllowed, l.mostFields = width, width
 		notes = append(notes, core.Note{Line: rows[header.Titles].Line, Message: fmt.Sprintf(

@@ -106,6 +106,7 @@ func TestTableForms(t *testing.T) {
 		{name: "long title", content: strings.Repeat("# remark\n", 70) + "a;b\n5;x\n7;y\n", want: ab, note: "skipped 70 lines"},
 		{name: "decimal commas in one column", content: "v\n1,5\n2,75\n", want: "--delimiter tab reads whole lines"},
 		{name: "ragged delimiters", content: "a,b\n1,x,\n2,y\n3,z,,\n4,w\n", want: `a:int64 b:varchar / 1 "x" / 2 "y" / 3 "z" / 4 "w"`, note: "line 4: some rows end"},
+		{name: "mostly spare delimiters", content: "a,b\n1,x,,\n2,y,\n3,z\n4,w,\n", want: `a:int64 b:varchar / 1 "x" / 2 "y" / 3 "z" / 4 "w"`, note: "line 2: some rows end"},
 		{name: "shifted values", content: "a,b\nLi, Al,\nWu,\nNg,\nHo, Bo,\nXu,\n", want: "line 2: 3 fields"},
 		{name: "skip", flags: "skip=2", content: "\"x\r\ny,z,z\r\na,b\r\n5,x\r\n7,y\r\n", want: ab},
 		{name: "settings", content: "gain,5\nmode,fast,on\n\nt,x,y,z\n1,2,3,4\n2,3,4,5\n", want: "line 4: 4 fields, but the header has 2; --skip 3 reads"},
