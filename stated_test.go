@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rugo/rugo"
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/core/formattest"
 	"github.com/rugo/rugo/internal/text"
 )
 
@@ -100,5 +102,21 @@ func TestAMisfitNamesItsRowInTheFile(t *testing.T) {
 	options.Where = []core.Predicate{{Column: "id", Op: core.Equal, Value: "2"}}
 	if _, err := lastOf(t, source+".parquet", options); err == nil || !strings.Contains(err.Error(), `row 2502: "300"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAStatedDictionaryHasOnlyTheOrderOfItsSource(t *testing.T) {
+	batch := formattest.OrderedBatch([]string{"low", "mid", "high"}, 2, 0)
+	table := formattest.Table{Schema: batch.Schema(), Batches: []arrow.RecordBatch{batch}}
+	for name, want := range map[string]string{
+		"a.parquet": `ordered_dictionary<int8, varchar> ["low" "mid" "high"]`,
+		"a.csv":     `dictionary<int8, varchar> ["high" "low"]`,
+		"a.jsonl":   `dictionary<int8, varchar> ["high" "low"]`,
+	} {
+		path := save(t, filepath.Join(t.TempDir(), name), table, rugo.Options{})
+		values := load(t, path, withType("grade", "ordered_dictionary<int8, varchar>")).Batches[0].Column(0).(*array.Dictionary)
+		if got := fmt.Sprint(text.TypeName(values.DataType()), " ", values.Dictionary()); got != want {
+			t.Errorf("%s: got %s", name, got)
+		}
 	}
 }

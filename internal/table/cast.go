@@ -97,6 +97,9 @@ func (f *castFile) plan(own *arrow.Schema) error {
 		if _, err := core.ColumnIndex(own, field.Name); err != nil {
 			return err
 		}
+		if !lower.HasCategories(before.Type) || !lower.HasCategories(field.Type) {
+			field.Type = lower.Unordered(field.Type)
+		}
 		f.fields[field.Name] = field
 		// Casting no rows refuses a pair of types that no value could bridge.
 		none, err := f.cast(column.NewArray(arrays.Empty(before.Type)), field, func(int) int64 { return 0 })
@@ -255,4 +258,20 @@ func apart(stated core.StatedTypes) (asked, cast core.StatedTypes) {
 		asked.Columns[name], cast.Columns[name] = arrow.BinaryTypes.String, stated.Columns[name]
 	}
 	return asked, cast
+}
+
+// unordered is for text, which has no categories for an ordered dictionary. Nor has a type.
+func unordered(stated core.StatedTypes) core.StatedTypes {
+	stated.Columns = maps.Clone(stated.Columns)
+	for name, t := range stated.Columns {
+		stated.Columns[name] = lower.Unordered(t)
+	}
+	if stated.Schema != nil {
+		fields := stated.Schema.Fields()
+		for i := range fields {
+			fields[i].Type = lower.Unordered(fields[i].Type)
+		}
+		stated.Schema = arrow.NewSchema(fields, new(stated.Schema.Metadata()))
+	}
+	return stated
 }

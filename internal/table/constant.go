@@ -79,10 +79,10 @@ func constantsOf(entries []Entry, config Config) (constants []constant, err erro
 // stated is the user's type for a column, or nil.
 func (c Config) stated(name string) arrow.DataType {
 	if t := c.Stated.Columns[name]; t != nil {
-		return t
+		return lower.Unordered(t)
 	}
 	if c.Stated.Schema != nil && c.Stated.Schema.HasField(name) {
-		return c.Stated.Schema.Field(c.Stated.Schema.FieldIndices(name)[0]).Type
+		return lower.Unordered(c.Stated.Schema.Field(c.Stated.Schema.FieldIndices(name)[0]).Type)
 	}
 	if c.Stated.AllStrings || name == c.FilenameColumn {
 		return arrow.BinaryTypes.String

@@ -108,6 +108,7 @@ func (t *Table) openPart(ctx context.Context, p *part, stated core.StatedTypes) 
 	default:
 		config.Stated, cast = apart(withoutFolders(withTypes(p.narrow(stated), p.types), p.Entry))
 	}
+	config.Stated = unordered(config.Stated)
 	if config.Options, err = t.Config.Options(format); err != nil {
 		return nil, errors.Join(err, closer.Close())
 	}

@@ -29,6 +29,21 @@ func HasCategories(t arrow.DataType) bool {
 	return ok
 }
 
+// Unordered is a type in which no dictionary claims an order. It suits values that are
+// numbered as they first appear.
+func Unordered(t arrow.DataType) arrow.DataType {
+	return withoutOrders(arrow.Field{Type: t}, func(arrow.DataType) bool { return false }).Type
+}
+
+func withoutOrders(field arrow.Field, isSpared func(arrow.DataType) bool) arrow.Field {
+	return arrays.MapFields(field, func(inner arrow.Field) arrow.Field {
+		if t, ok := inner.Type.(*arrow.DictionaryType); ok && t.Ordered && !isSpared(t) {
+			inner.Type = &arrow.DictionaryType{IndexType: t.IndexType, ValueType: t.ValueType}
+		}
+		return inner
+	})
+}
+
 // Categories copies the entries of a dictionary that are not null.
 func Categories(dictionary arrow.ArrayData) [][]byte {
 	validity, value := column.ValidityOf(dictionary), column.Bytes(dictionary)

@@ -245,11 +245,4 @@ func withUnit(t arrow.DataType, unit arrow.TimeUnit) arrow.DataType {
 // restorable returns the field as raising can give it back. A dictionary is
 // rebuilt in order of first appearance, so it must not claim that this order
 // means something.
-func (r rules) restorable(field arrow.Field) arrow.Field {
-	return arrays.MapFields(field, func(inner arrow.Field) arrow.Field {
-		if t, ok := inner.Type.(*arrow.DictionaryType); ok && t.Ordered && !r.keeps(t) {
-			inner.Type = &arrow.DictionaryType{IndexType: t.IndexType, ValueType: t.ValueType}
-		}
-		return inner
-	})
-}
+func (r rules) restorable(field arrow.Field) arrow.Field { return withoutOrders(field, r.keeps) }

@@ -33,6 +33,11 @@ func (s *Statement) Cast(allocator memory.Allocator, values arrow.Array, to arro
 	castFirst := func(rows int) (arrow.ArrayData, error) {
 		return then(arrays.Slice(values.Data(), 0, rows), nil, func(data arrow.ArrayData) (arrow.ArrayData, error) {
 			cast, err := c.cast(data, to.Type)
+			if HasCategories(data.DataType()) && HasCategories(to.Type) {
+				cast, err = then(cast, err, func(cast arrow.ArrayData) (arrow.ArrayData, error) {
+					return Reorder(allocator, cast, Categories(data.Dictionary()))
+				})
+			}
 			return c.checkNulls(cast, err, to, 0)
 		})
 	}
