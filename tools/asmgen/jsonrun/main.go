@@ -219,7 +219,7 @@ func (r run) word() {
 	isFalse, expected, other := GP64(), GP32(), GP32()
 	XORL(isFalse.As32(), isFalse.As32())
 	MOVL(spelling("true"), expected)
-	MOVL(spelling("alse"), other)
+	MOVL(spelling("false"[1:]), other)
 	CMPB(Mem{Base: r.at}, Imm('f'))
 	SETEQ(isFalse.As8())
 	CMOVLEQ(other, expected)
