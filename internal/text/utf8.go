@@ -3,6 +3,7 @@ package text
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -13,7 +14,18 @@ func ValidUTF8(text []byte) bool { return validUTF8(text) }
 // them are together, and none starts within a character.
 func ValidStrings[O int32 | int64](offsets []O, bytes []byte) bool {
 	bytes = bytes[:offsets[len(offsets)-1]]
-	return !CutsRune(offsets, bytes) && ValidUTF8(bytes[offsets[0]:])
+	return isASCII(bytes[offsets[0]:]) || !CutsRune(offsets, bytes) && ValidUTF8(bytes[offsets[0]:])
+}
+
+func isASCII(text []byte) bool {
+	for ; len(text) >= 32; text = text[32:] {
+		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
+		c, d := binary.LittleEndian.Uint64(text[16:]), binary.LittleEndian.Uint64(text[24:])
+		if (a|b|c|d)&highBits != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 // CutsRune reports whether any offset falls within a character.
