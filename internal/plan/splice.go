@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -58,26 +59,22 @@ func (p Plan) origins(ctx context.Context) (origins []int, cast []string, _ erro
 	}
 	fields, casts := own.Fields(), p.casts()
 	for i := range fields {
-		fields[i].Metadata = arrow.NewMetadata([]string{mark}, []string{fields[i].Name})
+		fields[i].Metadata = arrow.NewMetadata([]string{mark}, []string{strconv.Itoa(i)})
 	}
 	yielded, err := p.schemaAfter(arrow.NewSchema(fields, nil))
 	if err != nil {
 		return nil, nil, err
 	}
-	for i, field := range yielded.Fields() {
-		name, isMarked := field.Metadata.GetValue(mark)
-		found := own.FieldIndices(name)
-		// Columns that share a name are copied only if no stage has touched the table.
-		if len(p.stages) == 0 {
-			found = []int{i}
-		}
-		if !isMarked || len(found) != 1 || !arrow.TypeEqual(field.Type, fields[found[0]].Type) {
+	for _, field := range yielded.Fields() {
+		marked, _ := field.Metadata.GetValue(mark)
+		index, err := strconv.Atoi(marked)
+		if err != nil || !arrow.TypeEqual(field.Type, fields[index].Type) {
 			return nil, nil, nil
 		}
-		if slices.Contains(casts, name) {
+		if name := fields[index].Name; slices.Contains(casts, name) {
 			origins, cast = append(origins, core.Unknown), append(cast, name)
 		} else {
-			origins = append(origins, found[0])
+			origins = append(origins, index)
 		}
 	}
 	return origins, cast, nil
