@@ -4,6 +4,7 @@ package cloud
 
 import (
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
@@ -76,6 +77,33 @@ func TestTheCommand(t *testing.T) {
 			2,c:d
 			rugo: $R/none.csv: file does not exist
 			large.csv (csv, 163840 rows) -> $R/large.csv (csv)`)
+	})
+}
+
+func TestADeltaTable(t *testing.T) {
+	onEachServer(t, func(t *testing.T, server *server) {
+		s, direct, table := newSession(t, server), New(Config{}), os.DirFS("../../testdata/writers/deltalake")
+		test.Check(t, os.CopyFS(s.dir+"/orders", table))
+		test.Check(t, fs.WalkDir(table, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			return put(t.Context(), direct, s.remote+"/orders/"+name, must(fs.ReadFile(table, name)))
+		}))
+		test.Equal(t, s.run(`
+			rugo cat orders --to csv > local.csv; rugo cat $R/orders --to csv | cmp - local.csv
+			rugo count $R/orders
+			rugo cat $R/orders --where 'day = 1969-12-31' -c name --to csv
+			rugo cat $R/orders --where 'day = 1969-12-31' -c name --to csv --snapshot 2
+			rugo convert local.csv $R/orders/new.csv
+			rugo count $R/orders/day=2024-01-31`), `
+			2
+			name
+			008
+			name
+			007
+			rugo: $R/orders: is a Delta table, into which rugo does not write, as its log would not know of the files
+			rugo: $R/orders: is a Delta table, which is read only by this path, as its folders hold outdated rows too; --where picks partitions`)
 	})
 }
 
