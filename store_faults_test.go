@@ -2,6 +2,8 @@ package rugo_test
 
 import (
 	"archive/zip"
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -90,6 +92,42 @@ func TestAServerMaySendLessOfARange(t *testing.T) {
 	site.Put("mem://web/in.csv", []byte("n\n"+strings.Repeat("1234567\n", 100_000)))
 	if err := formattest.Compare(load(t, site.url+"/in.csv", site.options), load(t, "mem://web/in.csv", site.options)); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAFolderOverHTTPIsNotAnEmptyTable(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusRequestedRangeNotSatisfiable} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if status != http.StatusOK {
+				w.Header().Set("Content-Range", "bytes */0")
+			}
+			w.WriteHeader(status)
+		}))
+		defer server.Close()
+		options := rugo.Options{Stores: []core.Store{rugo.HTTP(nil)}}
+		if _, err := countRows(t, server.URL+"/orders/", options); err == nil || !strings.Contains(err.Error(), "HTTP cannot list a folder") {
+			t.Errorf("after %d: %v", status, err)
+		}
+		if _, err := countRows(t, server.URL+"/empty.csv", options); err != nil {
+			t.Errorf("after %d: %v", status, err)
+		}
+	}
+}
+
+func TestAZipFileThatAServerCompressesIsNotCalledDamaged(t *testing.T) {
+	site := newWebsite(t, nil)
+	for _, level := range []int{gzip.NoCompression, gzip.HuffmanOnly} {
+		var sent bytes.Buffer
+		wrapper, _ := gzip.NewWriterLevel(&sent, level)
+		if _, err := wrapper.Write(storetest.Zip(zip.Store, "a.csv", "n\n"+strings.Repeat("1234567\n", 20_000))); errors.Join(err, wrapper.Close()) != nil {
+			t.Fatal("nothing was compressed")
+		}
+		site.Put("mem://web/drop.zip", sent.Bytes())
+		for _, path := range []string{"/drop.zip", "/drop.zip/a.csv"} {
+			if _, err := countRows(t, site.url+path, site.options); err == nil || !strings.Contains(err.Error(), "compressed once more") {
+				t.Errorf("%s at level %d: %v", path, level, err)
+			}
+		}
 	}
 }
 

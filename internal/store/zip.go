@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/encoding/wrapping"
 	"github.com/rugo/rugo/internal/store/distant"
 	"github.com/rugo/rugo/internal/store/zipped"
 )
@@ -168,7 +169,7 @@ func (a *archive) load(ctx context.Context) (isArchive bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	directory, err := zipped.Read(a, size)
+	directory, err := a.readDirectory(size)
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
@@ -186,6 +187,21 @@ func (a *archive) load(ctx context.Context) (isArchive bool, _ error) {
 		a.users++
 	}
 	return true, nil
+}
+
+var errWrappedZip = errors.New("the server sends this zip file compressed once more; download it with `curl --compressed`")
+
+// readDirectory looks first for a server's compression, through which the directory may still show.
+func (a *archive) readDirectory(size int64) (*zipped.Archive, error) {
+	if !IsLocal(a.path) {
+		head := make([]byte, min(size, 16))
+		if _, err := a.ReadAt(head, 0); err == nil {
+			if wrapper, _ := wrapping.Of("", head); wrapper != nil {
+				return nil, errWrappedZip
+			}
+		}
+	}
+	return zipped.Read(a, size)
 }
 
 // use and leave are called with the mutex held.

@@ -21,6 +21,7 @@ var (
 	errDowngrade    = errors.New("the server redirects from HTTPS to a URL that is not encrypted")
 	errNoSize       = errors.New("the server sends a range without the file's size")
 	errHungUp       = errors.New("the server closed the connection")
+	errNoListing    = core.Unsupported("HTTP cannot list a folder or match a glob; name each file")
 )
 
 // statusError has none of the server's own words, which may quote the query.

@@ -70,9 +70,8 @@ func bodyOf(response *http.Response, wanted core.Range) (core.Body, error) {
 	body := core.Body{ReadCloser: response.Body, Version: versionOf(response.Header)}
 	isRanged := response.Request.Header.Get("Range") != ""
 	answered := response.Header.Get("Content-Range")
-	// These have no magic bytes to be told by.
-	if encoding := strings.ToLower(response.Header.Get("Content-Encoding")); slices.Contains([]string{"deflate", "br", "compress"}, encoding) && response.StatusCode < http.StatusMultipleChoices {
-		return body, fmt.Errorf("the server sends the file in the encoding %s, though asked for it as it is; pipe it from `curl --compressed`", encoding)
+	if err := checkContent(response); err != nil {
+		return body, err
 	}
 	switch status := response.StatusCode; {
 	case status == http.StatusPartialContent:
@@ -98,6 +97,23 @@ func bodyOf(response *http.Response, wanted core.Range) (core.Body, error) {
 		return body, fmt.Errorf("the server was asked for the bytes from %d, and sent %q", wanted.Offset, answered)
 	}
 	return body, nil
+}
+
+// checkContent fails for an answer that would be taken for a file, and is not its bytes.
+func checkContent(response *http.Response) error {
+	isEmpty := response.StatusCode == http.StatusOK && response.ContentLength == 0 || response.Header.Get("Content-Range") == "bytes */0"
+	// An object store answers so for a folder, which would pass for a table of no rows.
+	if isEmpty && strings.HasSuffix(response.Request.URL.Path, "/") {
+		return errNoListing
+	}
+	encodings := strings.ToLower(strings.Join(response.Header.Values("Content-Encoding"), " "))
+	for encoding := range strings.FieldsSeq(strings.ReplaceAll(encodings, ",", " ")) {
+		// These have no magic bytes to be told by.
+		if slices.Contains([]string{"deflate", "br", "compress"}, encoding) && response.StatusCode < http.StatusMultipleChoices {
+			return fmt.Errorf("the server sends the file in the encoding %s, though asked for it as it is; pipe it from `curl --compressed`", encoding)
+		}
+	}
+	return nil
 }
 
 // versionOf includes the encoding, since a cache may compress only some answers, and leave their ETag as it is.
@@ -135,7 +151,7 @@ func isSameOrigin(a, b *url.URL) bool {
 
 // List implements [core.Store].
 func (Store) List(context.Context, string, core.Listing) (core.Page, error) {
-	return core.Page{}, core.Unsupported("HTTP cannot list a folder or match a glob; name each file")
+	return core.Page{}, errNoListing
 }
 
 // Create implements [core.Store].

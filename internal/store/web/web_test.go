@@ -93,6 +93,7 @@ func TestOddAnswers(t *testing.T) {
 		{status: 302, header: "Location", value: "/%zz?sig=secret", want: "the server redirects to a URL that is not valid"},
 		{status: 429, header: "Retry-After", value: "7", want: "the server answers 429 Too Many Requests", after: 7 * time.Second},
 		{status: 200, header: "Content-Encoding", value: "br", want: "the server sends the file in the encoding br, though asked for it as it is; pipe it from `curl --compressed`"},
+		{status: 200, header: "Content-Encoding", value: "gzip, Deflate", want: "the server sends the file in the encoding deflate, though asked for it as it is; pipe it from `curl --compressed`"},
 		{status: 204, header: "ETag", value: "x", want: "the server answers 204 No Content"},
 	} {
 		_, err := get(t, New(nil), serve(t, func(w http.ResponseWriter, _ *http.Request) {
