@@ -24,7 +24,7 @@ func TestParse(t *testing.T) {
 		"fare>=10":            {Column: "fare", Op: ">=", Value: "10", Bare: true},
 		" unit price <> 1.5 ": {Column: "unit price", Op: "!=", Value: "1.5", Bare: true},
 		"s=a>=b":              {Column: "s", Op: "=", Value: "a>=b", Bare: true},
-		"s = salt and pepper": {Column: "s", Op: "=", Value: "salt and pepper", Bare: true},
+		"s = salt and pepper": {Column: "s", Op: "=", Value: "salt and pepper", Bare: true, Text: "s = salt and pepper"},
 		"s == ''":             {Column: "s", Op: "="},
 		`"a=b" < 'it''s '`:    {Column: "a=b", Op: "<", Value: "it's "},
 		"s = this is null":    {Column: "s", Op: "=", Value: "this is null", Bare: true},
@@ -210,6 +210,10 @@ func TestTheColumnsDecideBetweenTwoReadings(t *testing.T) {
 		"name=war and peace between men and women": "[name|=|war and peace between men and women]",
 		"name=rock and the line 2":                 "[name|=|rock and the line 2]",
 		"name=Food and Wine inn 5":                 "[name|=|Food and Wine inn 5]",
+		"name = salt and pepper":                   "[name|=|salt and pepper]",
+		"((a > 1))":                                "[a|>|1]",
+		"(name = foo)":                             "[name|=|foo]",
+		"(x) = 1":                                  "[(x)|=|1]",
 		"name=work and paid leave":                 "[name|=|work and paid leave]",
 		"Built between 1990 and 2000 is null":      "[Built between 1990 and 2000|is null|]",
 		"not paid = true":                          "[not paid|=|true]",
@@ -218,7 +222,8 @@ func TestTheColumnsDecideBetweenTwoReadings(t *testing.T) {
 			t.Errorf("%s: got %s, %v", condition, spell(got), err)
 		}
 	}
-	for _, condition := range []string{"name != foo and a in (1, null)", "name = foo or a is nul", "name=foo or a in (1,2", "name != foo and a LIK 'x'"} {
+	for _, condition := range []string{"name != foo and a in (1, null)", "name = foo or a is nul", "name=foo or a in (1,2", "name != foo and a LIK 'x'",
+		"name = foo or paid", "name != foo and not paid", "name = foo or paid or bar"} {
 		if got, err := settled(condition, columns...); err == nil {
 			t.Errorf("%s: got %s", condition, spell(got))
 		}

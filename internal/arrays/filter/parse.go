@@ -33,7 +33,7 @@ func Parse(condition string) (core.Predicate, error) {
 	switch {
 	case !r.mayBeComparison():
 		return r.expression, r.err
-	case r.err == nil && !isComparison(r.expression):
+	case r.err == nil && (!isComparison(r.expression) || startsWith(condition, "(")):
 		r.expression.Text = condition
 		return r.expression, nil
 	case r.laterNames() != nil, r.slip() != nil:

@@ -53,23 +53,30 @@ var slip = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:\s(a(?:dn|md|n|ns|ndd)|na?d|ro|orr)\s|([&|,;]))\s*([^=<>!&|,;]+?)\s*(?:!=|[=<>])`)
 })
 
-// laterNames are what stands in the comparison's value between `and` or `or` and something
-// like an operator.
+// laterNames are what stands in the comparison's value after `and` or `or`, up to something
+// like an operator, the next such word or the end.
 func (r readings) laterNames() (names []string) {
 	if !r.comparison.Bare {
 		return nil
 	}
 	words := strings.Fields(spacedOut().Replace(r.comparison.Value))
 	start := len(words)
+	endName := func(end int) {
+		if end > start {
+			names = append(names, strings.Trim(strings.Join(words[start:end], " "), `'" `))
+		}
+		start = len(words)
+	}
 	for i, word := range words {
 		switch word = strings.ToLower(word); {
 		case word == "and", word == "or", word == "not" && i == start:
+			endName(i)
 			start = i + 1
 		case i > start && (word == "~" || word == "is" || word == "not" || operatorNear(word) != ""):
-			names = append(names, strings.Trim(strings.Join(words[start:i], " "), `'" `))
-			start = len(words)
+			endName(i)
 		}
 	}
+	endName(len(words))
 	return names
 }
 
