@@ -18,6 +18,7 @@ import (
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/pipeline"
 	"github.com/rugo/rugo/formats/mosaic"
+	"github.com/rugo/rugo/internal/store"
 	"github.com/rugo/rugo/internal/table"
 )
 
@@ -111,7 +112,13 @@ func (v verbs) verb(use, short, example string, run func(c *call, path string) e
 func (v verbs) reading(name, short, example string, run func(*call) error) *cobra.Command {
 	var asJSON bool
 	cmd := v.verb(name+" FILE", short, strings.TrimSpace(name+" data.mosaic "+example), func(c *call, path string) error {
-		in, err := table.Opener{Env: core.Env{TempDir: c.options.TempDir}.WithDefaults(), Formats: rugo.Builtins(), Format: mosaic.Format{}}.Path(c.ctx, path)
+		env := core.Env{TempDir: c.options.TempDir}.WithDefaults()
+		stores := store.New(env, store.Config{Stores: c.options.Stores, Find: c.options.FindStore, Patience: c.options.StallTimeout})
+		path, err := stores.Admit(c.ctx, path)
+		if err != nil {
+			return err
+		}
+		in, err := table.Opener{Env: env, Stores: stores, Formats: rugo.Builtins(), Format: mosaic.Format{}}.Path(c.ctx, path)
 		if err != nil {
 			return err
 		}
