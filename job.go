@@ -26,7 +26,7 @@ type job struct {
 
 	// mutex guards what follows, and keeps the caller's callbacks apart.
 	mutex sync.Mutex
-	// rejected is the last line given to Reject for each file, as a file may be
+	// rejected is the last position given to Reject for each file, as a file may be
 	// read more than once.
 	rejected map[string]int64
 	// readerTook and writerTook hold the names in Format that have found a format.
@@ -52,8 +52,8 @@ func newJob(options Options) *job {
 	if options.Reject != nil {
 		j.Reject = func(row core.RejectedRow) {
 			j.inTurn(func() {
-				if row.Line > j.rejected[row.Path] {
-					j.rejected[row.Path] = row.Line
+				if position := cmp.Or(row.Position, row.Line); position > j.rejected[row.Path] {
+					j.rejected[row.Path] = position
 					options.Reject(row)
 				}
 			})

@@ -112,6 +112,9 @@ type RejectedRow struct {
 	Line   int64
 	Reason string
 	Text   []byte
+	// Position rises from one bad row of a file to the next, and is the same each time that the
+	// file is read. It may be left zero if Line does that.
+	Position int64
 }
 
 // CreateConfig says how to write a file.

@@ -119,7 +119,7 @@ func (f *file) report(rejects []reject, lines *lineCounter) error {
 			return err
 		}
 		reason := &core.DataError{Column: bad.column, Err: bad.err}
-		f.reject(core.RejectedRow{Path: f.text.Name(), Line: line, Reason: reason.Error(), Text: text})
+		f.reject(core.RejectedRow{Path: f.text.Name(), Line: line, Reason: reason.Error(), Text: text, Position: bad.end})
 	}
 	return nil
 }

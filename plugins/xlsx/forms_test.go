@@ -184,6 +184,26 @@ func TestPlaceholdersOfFormulasAreNotTakenForValues(t *testing.T) {
 	test.Equal(t, read(t, stale("0"), "skip", "0", "formula-zeros", "null"), fmt.Sprintf(columns, "varchar")+"[null,1]")
 }
 
+func TestBadRowsOfSeveralSheetsAreToldApart(t *testing.T) {
+	content := book(t, []values{{"qty"}, {5}, {1.5}}, func(file *excelize.File) error {
+		_, err := file.NewSheet("Feb")
+		return errors.Join(err, file.SetSheetCol("Feb", "A1", &values{"qty", 2.5, 6}))
+	})
+	var bad []string
+	config := core.OpenConfig{
+		Options: core.Options{"sheet": {"*"}},
+		Stated:  core.StatedTypes{Columns: map[string]arrow.DataType{"qty": arrow.PrimitiveTypes.Int64}},
+		Reject: func(row core.RejectedRow) {
+			sheet, _, _ := strings.Cut(row.Reason, ":")
+			bad = append(bad, fmt.Sprintf("%d: %s, line %d", row.Position, sheet, row.Line))
+		},
+	}
+	table, err := formattest.ReadAll(t.Context(), Format{}, content, config, core.Scan{})
+	test.Check(t, err)
+	table.Release()
+	test.Equal(t, strings.Join(bad, "; "), `1: sheet "Sheet1", line 3; 2: sheet "Feb", line 2`)
+}
+
 func TestRowsThatDoNotFitAreSetAside(t *testing.T) {
 	content := book(t, []values{{"id", "qty"}, {1, 5}, {2, "two"}, {3, 1.5}, {4, 6}, {5, 7}})
 	var bad []string

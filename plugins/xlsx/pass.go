@@ -70,10 +70,17 @@ func (p *pass) located(s sheet, err error) error {
 	if err == nil || errors.Is(err, cells.ErrReshaped) {
 		return err
 	}
-	if len(p.file.sheets) == 1 {
+	if p.part(s) == "" {
 		return core.InFile(p.file.name, err)
 	}
-	return &core.DataError{Path: p.file.name, Err: core.InFile(fmt.Sprintf("sheet %q", s.name), err)}
+	return &core.DataError{Path: p.file.name, Err: core.InFile(p.part(s), err)}
+}
+
+func (p *pass) part(s sheet) string {
+	if len(p.file.sheets) == 1 {
+		return ""
+	}
+	return fmt.Sprintf("sheet %q", s.name)
 }
 
 // Header adds notes on all that the pass has met so far.
@@ -107,6 +114,7 @@ func (p *pass) Next(ctx context.Context) (*cells.Chunk, error) {
 		}
 		p.wanted -= int64(chunk.Rows)
 		if chunk.Rows > 0 {
+			chunk.Part = p.part(p.table.sheet)
 			return chunk, nil
 		}
 		if p.wanted == 0 || len(p.left) == 0 {

@@ -119,6 +119,8 @@ type RejectedRow struct {
 	Line   int64  `json:"line"`
 	Reason string `json:"reason"`
 	Text   []byte `json:"text"`
+
+	Position int64 `json:"position,omitempty"`
 }
 
 // Plugins returns the one service that a plugin offers. The host passes nil.

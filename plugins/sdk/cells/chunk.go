@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/text"
 	"github.com/rugo/rugo/internal/text/infer"
@@ -17,6 +18,8 @@ type Chunk struct {
 	// FirstLine is the line of the first row, for messages. Rows counts those that are done.
 	FirstLine int64
 	Rows      int
+	// Part, if set, says where in the file the lines are counted, as `sheet "Feb"` does.
+	Part string
 
 	columns []chunkColumn
 	text    column.Vec[byte]
@@ -31,6 +34,14 @@ type chunkColumn struct {
 	firstWord int
 	// At most one of these is set, in place of the above.
 	strings, typed arrow.Array
+}
+
+// locate adds the chunk's part to an error.
+func (c *Chunk) locate(err error) error {
+	if c.Part == "" {
+		return err
+	}
+	return &core.DataError{Err: core.InFile(c.Part, err)}
 }
 
 // NewChunk returns a chunk of no rows. It widens if a cell is added beyond its columns.

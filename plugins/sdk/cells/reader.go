@@ -49,6 +49,8 @@ type reader struct {
 	feed   *stream.Feed[converted]
 	pass   Pass
 	reject func(core.RejectedRow)
+	// rejected counts the bad rows, whose lines may start again with each sheet.
+	rejected int64
 }
 
 func (r *reader) Schema() *arrow.Schema { return r.schema }
@@ -57,6 +59,8 @@ func (r *reader) Read(ctx context.Context) (arrow.RecordBatch, error) {
 	for {
 		next, err := r.feed.Next(ctx)
 		for _, row := range next.bad {
+			r.rejected++
+			row.Position = r.rejected
 			r.reject(row)
 		}
 		if next.batch != nil || err != nil {
@@ -87,7 +91,7 @@ func (t *Table) convert(chunk *Chunk, schema *arrow.Schema, evidence *infer.Evid
 		var err error
 		if built[i], err = t.build(chunk, evidence, pick); err != nil {
 			column.ReleaseAll(built)
-			return nil, core.InFile(t.name, err)
+			return nil, core.InFile(t.name, chunk.locate(err))
 		}
 	}
 	return column.NewBatch(schema, built, chunk.Rows), nil

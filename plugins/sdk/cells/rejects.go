@@ -50,6 +50,7 @@ func (t *Table) convertOrSift(chunk *Chunk, schema *arrow.Schema, evidence *infe
 		if reason == "" {
 			good = append(good, row)
 		} else {
+			reason = chunk.locate(errors.New(reason)).Error()
 			result.bad = append(result.bad, core.RejectedRow{Path: t.name, Line: chunk.FirstLine + int64(row), Reason: reason, Text: asCSV(columns, row)})
 		}
 	}
