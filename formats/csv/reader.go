@@ -58,9 +58,21 @@ func (r *reader) Yield(c *chunk) (arrow.RecordBatch, error) {
 // builds reports whether the pass builds just what the evidence calls for.
 func (r *reader) builds(evidence *infer.Evidence) bool {
 	outputs, _ := r.outputs(evidence)
-	return slices.EqualFunc(outputs, r.pass.task.outputs, func(a, b output) bool {
-		return a.spelled == b.spelled && a.plan.Equal(b.plan)
-	})
+	return slices.EqualFunc(outputs, r.pass.task.outputs, output.isLike)
+}
+
+func (o output) isLike(other output) bool {
+	return o.spelled == other.spelled && o.plan.Equal(other.plan)
+}
+
+func (r *reader) Unchanged() (names []string) {
+	settled, _ := r.outputs(r.file.known.Settle())
+	for i, guessed := range r.pass.task.outputs {
+		if i < len(settled) && guessed.column == settled[i].column && guessed.isLike(settled[i]) {
+			names = append(names, guessed.plan.Field.Name)
+		}
+	}
+	return names
 }
 
 func (r *reader) SurveyRest(ctx context.Context) error {

@@ -31,11 +31,28 @@ func (r *reader) Judge(c *chunk) (bool, error) {
 	if err != nil || !isNews && !isRefuted {
 		return true, cmp.Or(err, c.twinErr)
 	}
-	schema, err := r.wanted(r.file.stated.override(r.known.evidence.Fields()))
+	schema, err := r.knownSchema()
 	if err != nil || isRefuted || !schema.Equal(r.schema) {
 		return false, err
 	}
 	return true, c.twinErr
+}
+
+func (r *reader) knownSchema() (*arrow.Schema, error) {
+	return r.wanted(r.file.stated.override(r.known.evidence.Fields()))
+}
+
+func (r *reader) Unchanged() (names []string) {
+	settled, err := r.knownSchema()
+	if err != nil {
+		return nil // The next scan will meet it.
+	}
+	for _, guessed := range r.schema.Fields() {
+		if same, _ := settled.FieldsByName(guessed.Name); len(same) == 1 && same[0].Equal(guessed) {
+			names = append(names, guessed.Name)
+		}
+	}
+	return names
 }
 
 func (r *reader) Yield(c *chunk) (arrow.RecordBatch, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/source"
@@ -51,6 +52,9 @@ func (w *writer) encodeChanged(ctx context.Context, chunks []sourceChunk, group 
 	encoded, err := openFile(source.Bytes("", content.Bytes()), w.env, nil)
 	if err != nil {
 		return err
+	}
+	if encoded.footer.NumRows != rows {
+		return fmt.Errorf("a row group of %d rows has %d in the columns that change", rows, encoded.footer.NumRows)
 	}
 	if _, ok := w.findChunks(chunks, encoded, 0, columns); !ok {
 		return errors.ErrUnsupported

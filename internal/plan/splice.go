@@ -83,6 +83,12 @@ func (p Plan) origins(ctx context.Context) (origins []int, cast []string, _ erro
 // YieldsAsStored reports whether the plan has no stage and no cast.
 func (p Plan) YieldsAsStored() bool { return len(p.stages) == 0 && p.casts() == nil }
 
+// RepeatsItsRows reports whether a second pass yields the rows of the first, each column from its own cells.
+func (p Plan) RepeatsItsRows() bool {
+	_, isOne := p.Table.Member.(*table.File)
+	return isOne && p.YieldsAsStored() && p.Table.Config.Reject == nil
+}
+
 // HasSmallFiles reports whether the table is files that are better read side by side than copied in turn.
 func (p Plan) HasSmallFiles() bool {
 	const small = 1 << 20

@@ -142,9 +142,18 @@ func (o Output) Save(ctx context.Context, p plan.Plan, how Saving) (_ Saved, err
 	w := &Writer{}
 	defer func() { w.Close() }()
 	write := func(r core.Reader) (err error) {
-		w.Close() // After a wrong guess at the types, this abandons the first draft.
+		// After a wrong guess at the types, w is the first draft.
+		earlier, isSalvaged := salvageOf(w, p)
+		if isSalvaged {
+			defer w.Close()
+		} else {
+			w.Close()
+		}
 		if w, err = o.create(ctx, r.Schema()); err != nil {
 			return err
+		}
+		if isSalvaged {
+			return earlier.rewrite(ctx, w, r)
 		}
 		// A whole table is converted to its own format in order to be encoded anew.
 		if how.SplicesUnchanged || !p.YieldsAsStored() && !p.HasSmallFiles() {

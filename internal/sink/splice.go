@@ -14,13 +14,18 @@ import (
 // pour gives a receiver all the rows of a plan. It takes them from r, unless they can be copied
 // undecoded into outputs such as w.
 func pour(ctx context.Context, p plan.Plan, r core.Reader, w *Writer, to plan.Receiver) error {
-	// Rows that are never decoded could not be verified.
-	if _, able := w.inner.(core.Splicer); able && !w.config.Verify {
+	if w.splices() {
 		if done, err := p.Splice(ctx, w.encoding.format.Describe().Name, to); done {
 			return err
 		}
 	}
 	return to.WriteAll(ctx, r)
+}
+
+// splices is false for rows that are to be verified, since those must be decoded.
+func (w *Writer) splices() bool {
+	_, able := w.inner.(core.Splicer)
+	return able && !w.config.Verify
 }
 
 // whole is a [plan.Receiver] with one output.

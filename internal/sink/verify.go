@@ -44,12 +44,17 @@ func (w *Writer) verify(ctx context.Context) error {
 	return err
 }
 
-func (w *Writer) readBack(ctx context.Context, add func(arrow.RecordBatch) error) error {
+// reopen takes a finished draft as an input.
+func (w *Writer) reopen(ctx context.Context) (*table.Input, error) {
 	written, err := w.draft.ReadBack(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	in, err := table.Opener{Env: w.config.Env, Formats: w.config.Formats, Format: w.encoding.format}.Object(ctx, w.name, written)
+	return table.Opener{Env: w.config.Env, Formats: w.config.Formats, Format: w.encoding.format}.Object(ctx, w.name, written)
+}
+
+func (w *Writer) readBack(ctx context.Context, add func(arrow.RecordBatch) error) error {
+	in, err := w.reopen(ctx)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/rugo/rugo/core"
+	"github.com/rugo/rugo/internal/store/shelf"
 )
 
 // ErrExists is an output that is there already. It is also [fs.ErrExist].
@@ -168,6 +170,12 @@ func (t Target) Create(ctx context.Context) (_ *Draft, err error) {
 
 // Writer is where the bytes go. It is a file, if the target is a terminal.
 func (d *Draft) Writer() io.Writer { return d.draft }
+
+// HasRoomForAnother reports whether the draft, which has so many bytes, is on a disk that can well hold them again.
+func (d *Draft) HasRoomForAnother(size int64) bool {
+	own, isOnDisk := d.draft.(*diskDraft)
+	return isOnDisk && shelf.FreeSpace(filepath.Dir(own.path))/2 > size
+}
 
 // Interrupt makes a write that waits for a distant store fail, and the draft with it.
 func (d *Draft) Interrupt() {

@@ -35,7 +35,7 @@ type Shelf struct {
 
 // New returns a shelf that takes about so many bytes of memory.
 func New(tempDir string, memory int64) *Shelf {
-	freeSpace := sync.OnceValue(func() int64 { return freeSpace(cmp.Or(tempDir, os.TempDir())) })
+	freeSpace := sync.OnceValue(func() int64 { return FreeSpace(cmp.Or(tempDir, os.TempDir())) })
 	return &Shelf{tempDir: tempDir, freeSpace: freeSpace, memoryLeft: memory}
 }
 

@@ -4,4 +4,5 @@ package shelf
 
 import "math"
 
-func freeSpace(string) int64 { return math.MaxInt64 }
+// FreeSpace is taken to be endless where it cannot be asked for.
+func FreeSpace(string) int64 { return math.MaxInt64 }

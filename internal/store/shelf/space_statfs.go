@@ -4,8 +4,8 @@ package shelf
 
 import "syscall"
 
-// freeSpace is zero for a folder that cannot be used.
-func freeSpace(dir string) int64 {
+// FreeSpace is zero for a folder that cannot be used.
+func FreeSpace(dir string) int64 {
 	var disk syscall.Statfs_t
 	if syscall.Statfs(dir, &disk) != nil {
 		return 0

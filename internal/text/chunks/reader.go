@@ -20,11 +20,19 @@ type Rows[C Chunk] interface {
 	SurveyRest(ctx context.Context) error
 	// End follows the last chunk, and reports whether the types held for all of them together.
 	End(ctx context.Context) (held bool, err error)
+	// Unchanged follows a refutation, and names the columns that the settled types read as the guess did.
+	Unchanged() []string
 	// Locate makes an error say where in the file it is.
 	Locate(ctx context.Context, err error) error
 	// Close follows that of the pass.
 	Close()
 }
+
+// Refuted is a [core.ErrTypesChanged] that names the columns whose values so far were right.
+type Refuted struct{ Unchanged []string }
+
+func (*Refuted) Error() string { return core.ErrTypesChanged.Error() }
+func (*Refuted) Unwrap() error { return core.ErrTypesChanged }
 
 // Reader is a [core.Reader] of a pass's batches.
 type Reader[C Chunk] struct {
@@ -76,7 +84,10 @@ func (r *Reader[C]) next(ctx context.Context) (arrow.RecordBatch, error) {
 	}
 	// With the whole file surveyed, the next scan is the last.
 	r.stop(core.ErrTypesChanged)
-	return nil, r.rows.SurveyRest(ctx)
+	if err = r.rows.SurveyRest(ctx); err == nil {
+		r.err = &Refuted{r.rows.Unchanged()}
+	}
+	return nil, err
 }
 
 func (r *Reader[C]) stop(err error) {
