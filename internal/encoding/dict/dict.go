@@ -15,14 +15,37 @@ import (
 
 const (
 	fewestSlots = 32
-	// Up to this size a table is kept emptier, since a collision then costs more
-	// than the room does.
-	sparseSlots = 1 << 13
-	multiplier  = 0x9e3779b97f4a7c15
+	// Up to sparseSlots a table is kept emptier, since a collision then costs more than the room
+	// does. Batches of roomyBatch values show that there are few columns, and so more room.
+	sparseSlots, roomySlots = 1 << 13, 1 << 16
+	roomyBatch              = 2048
+	multiplier              = 0x9e3779b97f4a7c15
 )
 
 // A table holds an entry's index plus one in each slot, and zero where it is free.
-type table struct{ column.Vec[uint32] }
+type table struct {
+	column.Vec[uint32]
+	isRoomy bool
+}
+
+// expect is told the size of each batch.
+func (t *table) expect(values int) { t.isRoomy = t.isRoomy || values >= roomyBatch }
+
+// sparseness is how many slots each entry has, in a table of up to so many.
+func (t *table) sparseness() (perEntry, mostSlots int) {
+	if t.isRoomy {
+		return 16, roomySlots
+	}
+	return 4, sparseSlots
+}
+
+// room is how many entries the table takes before it must grow.
+func (t *table) room() int {
+	if perEntry, mostSlots := t.sparseness(); len(t.Values) < mostSlots {
+		return len(t.Values) / perEntry
+	}
+	return len(t.Values) / 2
+}
 
 func (t *table) resize(slots int) []uint32 {
 	clear(t.Reuse(slots))
@@ -61,8 +84,9 @@ func (t *table) fill(slots, entries int, hash func(index int, seed uint64) uint6
 }
 
 // slotsFor is the size of a hashed table for so many entries.
-func slotsFor(entries int) int {
-	return 1 << bits.Len(uint(max(fewestSlots, min(4*entries, sparseSlots), 2*entries)-1))
+func (t *table) slotsFor(entries int) int {
+	perEntry, mostSlots := t.sparseness()
+	return 1 << bits.Len(uint(max(fewestSlots, min(perEntry*entries, mostSlots), 2*entries)-1))
 }
 
 func mix(a, b uint64) uint64 {

@@ -29,7 +29,7 @@ type Numbers[T Number] struct {
 func NewNumbers[T Number](allocator memory.Allocator) Numbers[T] {
 	return Numbers[T]{
 		entries: column.NewVec[T](allocator),
-		table:   table{column.NewVec[uint32](allocator)},
+		table:   table{Vec: column.NewVec[uint32](allocator)},
 		seed:    rand.Uint64(),
 		direct:  true,
 	}
@@ -44,6 +44,7 @@ func (d *Numbers[T]) Entries() []T { return d.entries.Values }
 // Insert stores the index of each value in indexes, and returns how many it
 // stored. It stops at a value that would make more than maxEntries.
 func (d *Numbers[T]) Insert(indexes []uint32, values []T, maxEntries int) int {
+	d.table.expect(len(values))
 	done := 0
 	for done < len(values) {
 		// The loops add entries only as far as there is room for them.
@@ -52,7 +53,7 @@ func (d *Numbers[T]) Insert(indexes []uint32, values []T, maxEntries int) int {
 			room = min(room, cap(d.entries.Values))
 			done += d.insertDirect(indexes[done:], values[done:], room)
 		} else {
-			room = min(room, cap(d.entries.Values), d.hashedRoom())
+			room = min(room, cap(d.entries.Values), d.table.room())
 			done += d.insertHashed(indexes[done:], values[done:], room)
 		}
 		if done == len(values) || d.Len() >= maxEntries {
@@ -62,14 +63,6 @@ func (d *Numbers[T]) Insert(indexes []uint32, values []T, maxEntries int) int {
 		done++
 	}
 	return done
-}
-
-func (d *Numbers[T]) hashedRoom() int {
-	slots := len(d.table.Values)
-	if slots < sparseSlots {
-		return slots / 4
-	}
-	return slots / 2
 }
 
 func (d *Numbers[T]) insertDirect(indexes []uint32, values []T, room int) int {
@@ -130,7 +123,7 @@ func (d *Numbers[T]) add(value T) uint32 {
 	switch at := uint64(value - d.base); {
 	case d.direct && at < uint64(len(d.table.Values)):
 		d.table.Values[at] = uint32(index + 1)
-	case !d.direct && index < d.hashedRoom():
+	case !d.direct && index < d.table.room():
 		d.table.place(mix(uint64(value)^d.seed, multiplier), index)
 	default:
 		d.rebuild()
@@ -140,7 +133,7 @@ func (d *Numbers[T]) add(value T) uint32 {
 
 func (d *Numbers[T]) rebuild() {
 	entries := d.entries.Values
-	hashed := slotsFor(len(entries))
+	hashed := d.table.slotsFor(len(entries))
 	least := slices.Min(entries)
 	span := uint64(slices.Max(entries)) - uint64(least)
 	if d.direct = span < uint64(hashed); d.direct {

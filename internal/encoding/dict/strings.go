@@ -55,7 +55,7 @@ func NewStrings(allocator memory.Allocator) Strings {
 		keys:     column.NewVec[key](allocator),
 		offsets:  column.NewVec[int32](allocator),
 		bytes:    column.NewVec[byte](allocator),
-		table:    table{column.NewVec[uint32](allocator)},
+		table:    table{Vec: column.NewVec[uint32](allocator)},
 		longSeed: rand.Uint64(), seed: rand.Uint64(),
 	}
 }
@@ -76,6 +76,7 @@ func (d *Strings) Entries() (offsets []int32, bytes []byte) {
 // maxEntries, or entries of more than maxBytes together.
 func (d *Strings) Insert(indexes []uint32, offsets []int32, data []byte, maxEntries, maxBytes int) int {
 	count := len(offsets) - 1
+	d.table.expect(count)
 	if len(d.table.Values) == 0 {
 		d.table.resize(fewestSlots)
 	}
@@ -157,8 +158,8 @@ func (d *Strings) add(k key, value []byte) uint32 {
 	d.keys.Append(k)
 	d.bytes.Append(value...)
 	d.offsets.Append(int32(len(d.bytes.Values)))
-	slots := max(slotsFor(index+1), len(d.table.Values))
-	if slots > len(d.table.Values) || !d.table.place(k.hash(d.seed), index) && index < fewEntries && slots <= 2*fewestSlots {
+	slots := max(d.table.slotsFor(index+1), len(d.table.Values))
+	if slots > len(d.table.Values) || !d.table.place(k.hash(d.seed), index) && index < fewEntries && slots <= d.table.slotsFor(fewEntries) {
 		d.seed = d.table.fill(slots, index+1, func(i int, seed uint64) uint64 { return d.keys.Values[i].hash(seed) })
 	}
 	return uint32(index)
