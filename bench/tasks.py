@@ -47,15 +47,17 @@ def start_up(name: str, rugo: str, sql: str, suffix: str = "") -> Task:
 
 
 AMOUNTS = [f"amount_{n}" for n in range(6)]
+DECIMALS = (f"read_csv('{{}}', types={dict.fromkeys(AMOUNTS, 'decimal(20,8)')})",
+            f"scan_csv('{{}}', schema=dict.fromkeys({AMOUNTS}, pl.Decimal(20, 8)))")
 SHAPES = [
     write("every field quoted", "quoted.csv", "parquet"),
     write("CRLF", "crlf.csv", "parquet"),
     write("semicolons, decimal commas", "semicolon.csv", "parquet", "read_csv('{}', decimal_separator=',')",
           "scan_csv('{}', separator=';', decimal_comma=True, try_parse_dates=True)"),
     write("dates as 31/01/2024", "dates.csv", "parquet"),
-    write("20-digit decimals", "decimals.csv", "parquet",
-          f"read_csv('{{}}', types={dict.fromkeys(AMOUNTS, 'decimal(20,8)')})",
-          f"scan_csv('{{}}', schema=dict.fromkeys({AMOUNTS}, pl.Decimal(20, 8)))"),
+    write("20-digit decimals (only the peers are told the type)", "decimals.csv", "parquet", *DECIMALS),
+    write("20-digit decimals (all are told)", "decimals.csv", "parquet", *DECIMALS,
+          "convert decimals.csv $OUT " + " ".join(f"--type '{name}=decimal(20,8)'" for name in AMOUNTS)),
     write("95% nulls", "sparse.csv", "parquet", polars="scan_csv('{}', infer_schema_length=2000)"),
     write("10,000 string columns", "strings.csv", "parquet"),
     write("late surprise, two passes (peers: clean file)", "clean.csv", "parquet", rugo="convert surprise.csv $OUT"),
@@ -130,6 +132,8 @@ STAGES = [
     stage("stage: distinct", "--distinct", "select distinct * from '{}'", "unique(maintain_order=True)"),
     stage("stage: distinct on a key", "--distinct-on order_key", "select distinct on (order_key) * from '{}'",
           "unique('order_key', keep='first', maintain_order=True)"),
+    stage("stage: distinct on a key with few values", "--distinct-on supplier_key", "select distinct on (supplier_key) * from '{}'",
+          "unique('supplier_key', keep='first', maintain_order=True)"),
     stage("stage: sample", "--sample 10000 --seed 1", "from '{}' using sample 10000 rows (reservoir, 1)",
           "collect().sample(10000, seed=1).lazy()"),
 ]

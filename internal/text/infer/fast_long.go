@@ -6,8 +6,8 @@ import (
 	"github.com/rugo/rugo/internal/text"
 )
 
-// numeral is where a number's digits lie. Those of the whole part are known to be
-// digits, and leave out a lone zero.
+// numeral is where a number's digits lie. They are not yet known to be digits, and
+// leave out a lone zero.
 type numeral struct {
 	start, whole, scale uint32
 	negative            bool
@@ -50,10 +50,11 @@ func (p *fastPath) split(bytes []byte, span Span) (n numeral, isCovered bool) {
 	n.negative = bytes[span.Start] == '-'
 	n.start = span.Start + bit(n.negative)
 	length := span.End - n.start
-	for run := uint32(8); run == 8 && n.whole < length; n.whole += run {
-		run = uint32(bits.TrailingZeros64(nonDigits(load(bytes, n.start+n.whole)^zeros))) >> 3
+	// Amounts have one scale, which spares looking for the mark.
+	if n.whole = length - uint32(p.scale) - 1; n.whole >= length || bytes[n.start+n.whole] != p.mark {
+		n.whole = leadingDigits(bytes, n.start, length)
 	}
-	if n.whole = min(n.whole, length); n.whole == 0 || !p.any(isNumber) {
+	if n.whole == 0 || !p.any(isNumber) {
 		return n, false
 	}
 	if n.whole < length {
@@ -71,6 +72,13 @@ func (p *fastPath) split(bytes []byte, span Span) (n numeral, isCovered bool) {
 	return n, n.whole <= uint32(p.digits)
 }
 
+func leadingDigits(bytes []byte, start, length uint32) (count uint32) {
+	for run := uint32(8); run == 8 && count < length; count += run {
+		run = uint32(bits.TrailingZeros64(nonDigits(load(bytes, start+count)^zeros))) >> 3
+	}
+	return min(count, length)
+}
+
 // float reports false for a number that does not fit, or has too many digits to tell quickly.
 func (n numeral) float(bytes, cell []byte) (float64, bool) {
 	if n.whole+n.scale > uint32(wordDigits) {
@@ -78,7 +86,10 @@ func (n numeral) float(bytes, cell []byte) (float64, bool) {
 	}
 	number := text.Number{Scale: int32(n.scale), Form: text.Form(bit(n.negative)) * text.Negative}
 	if n.whole > 0 {
-		number.Mantissa, _ = digitRun(bytes, n.start, n.whole)
+		var ok bool
+		if number.Mantissa, ok = digitRun(bytes, n.start, n.whole); !ok {
+			return 0, false
+		}
 	}
 	if n.scale > 0 {
 		part, ok := digitRun(bytes, n.start+n.whole+1, n.scale)
@@ -114,16 +125,16 @@ func (w wide) pushRun(bytes []byte, start, count uint32) (wide, bool) {
 	return w, allDigits
 }
 
-// decimal returns the number times a power of ten, and false if its fraction is not
+// decimal returns the number times a power of ten, and false if it is not
 // all digits. The caller sees that it fits.
 func (n numeral) decimal(bytes []byte, scale uint32) (wide, bool) {
-	value, _ := wide{}.pushRun(bytes, n.start, n.whole)
-	value, ok := value.pushRun(bytes, n.start+n.whole+1, n.scale)
+	value, hasWhole := wide{}.pushRun(bytes, n.start, n.whole)
+	value, hasFraction := value.pushRun(bytes, n.start+n.whole+1, n.scale)
 	for left := scale - n.scale; left > 0; left -= min(left, 16) {
 		value = value.push(min(left, 16), 0)
 	}
 	// The sign cannot be predicted.
 	sign := uint64(bit(n.negative))
 	low, carry := bits.Add64(value.low^-sign, sign, 0)
-	return wide{low, value.high ^ -sign + carry}, ok
+	return wide{low, value.high ^ -sign + carry}, hasWhole && hasFraction
 }

@@ -85,18 +85,20 @@ func narrowDecimals[B dict.Number](s *Scratch, decimals []byte, width, wordWidth
 
 // reverseDecimals spells each decimal big-endian, in length bytes.
 func reverseDecimals(s *Scratch, decimals []byte, width, length int) ([]byte, error) {
-	count := len(decimals) / width
-	reversed := s.converted.Reuse(count * length)
-	if width == 16 && length == 16 { // the commonest, as it is what inference gives
-		for at := 0; at < len(reversed); at += 16 {
-			from, to := decimals[at:at+16], reversed[at:at+16]
-			binary.BigEndian.PutUint64(to, binary.LittleEndian.Uint64(from[8:]))
-			binary.BigEndian.PutUint64(to[8:], binary.LittleEndian.Uint64(from))
-		}
-		return reversed, nil
+	reversed, reverse := s.converted.Reuse(len(decimals)/width*length), reverseBytes
+	if width == 16 && length > 8 {
+		reverse = reverseWords
 	}
+	if !reverse(reversed, decimals, width, length) {
+		return nil, errPrecision
+	}
+	return reversed, nil
+}
+
+// reverseBytes reports whether it has cut off nothing but copies of the sign.
+func reverseBytes(reversed, decimals []byte, width, length int) bool {
 	var lost byte
-	for i := range count {
+	for i := range len(decimals) / width {
 		from, to := decimals[i*width:][:width], reversed[i*length:][:length]
 		for at := range to {
 			to[at] = from[length-1-at]
@@ -106,8 +108,19 @@ func reverseDecimals(s *Scratch, decimals []byte, width, length int) ([]byte, er
 			lost |= b ^ sign
 		}
 	}
-	if lost != 0 {
-		return nil, errPrecision
+	return lost == 0
+}
+
+// reverseWords is reverseBytes for 128 bits, of which more than 64 are kept.
+func reverseWords(reversed, decimals []byte, _, length int) bool {
+	var lost uint64
+	unused := uint(16-length) * 8 & 63
+	for i := range len(decimals) / 16 {
+		from, to := decimals[i*16:i*16+16], reversed[i*length:][:length]
+		high := binary.LittleEndian.Uint64(from[8:])
+		lost |= high ^ uint64(int64(high<<unused)>>unused)
+		binary.BigEndian.PutUint64(to, high<<unused)
+		binary.BigEndian.PutUint64(to[length-8:], binary.LittleEndian.Uint64(from))
 	}
-	return reversed, nil
+	return lost == 0
 }
