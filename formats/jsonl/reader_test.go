@@ -180,6 +180,16 @@ func TestRejectedRowsLeaveNoTrace(t *testing.T) {
 	}
 }
 
+func TestACutRowIsNotBlamedForTheNext(t *testing.T) {
+	var reasons []string
+	s := stating(core.StatedTypes{Columns: map[string]arrow.DataType{"a": arrow.PrimitiveTypes.Int64}})
+	s.config.Reject = func(row core.RejectedRow) { reasons = append(reasons, row.Reason) }
+	s.mustRead(t, lines(`{"a":`, `{"a":3}`)).expect(t, "a int64", `[{"a":3}]`)
+	if !slices.Equal(reasons, []string{"the JSON is cut off"}) {
+		t.Errorf("got %q", reasons)
+	}
+}
+
 func evidenceOf(t *testing.T, content string) core.Evidence {
 	t.Helper()
 	f, err := setup{chunk: 20}.open(t, content)

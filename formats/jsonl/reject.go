@@ -63,6 +63,9 @@ func (c *chunk) setAside(bad *fault) (end int64, err error) {
 	case !whole && c.file.inArray:
 		return 0, bad
 	case !whole:
+		if !bad.malformed { // What did not fit may be the next row, taken for a value.
+			bad.column, bad.err = "", jsonvalue.ErrCutOff
+		}
 		end, err = c.window.linesEnd(bad.row)
 	}
 	if end-bad.row > core.MaxValueBytes {
