@@ -223,7 +223,8 @@ func TestTheColumnsDecideBetweenTwoReadings(t *testing.T) {
 		}
 	}
 	for _, condition := range []string{"name != foo and a in (1, null)", "name = foo or a is nul", "name=foo or a in (1,2", "name != foo and a LIK 'x'",
-		"name = foo or paid", "name != foo and not paid", "name = foo or paid or bar"} {
+		"name = foo or paid", "name != foo and not paid", "name = foo or paid or bar",
+		"name != foo && paid", "name = foo || paid", "name != foo and !paid", "name != foo and paid true"} {
 		if got, err := settled(condition, columns...); err == nil {
 			t.Errorf("%s: got %s", condition, spell(got))
 		}

@@ -43,9 +43,10 @@ func (r readings) mayBeComparison() bool {
 	return !endsQuoted && strings.ContainsFunc(first, unicode.IsLetter)
 }
 
-// spacedOut makes a word of each operator, as ~.
+// spacedOut makes a word of each operator, as ~, and of other languages' `and`, `or` and `not`.
 var spacedOut = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("!~", " ~ ", "!=", " ~ ", "~", " ~ ", "=", " ~ ", "<", " ~ ", ">", " ~ ", "(", " ", ")", " ", "'", " ' ", `"`, ` " `)
+	return strings.NewReplacer("&&", " and ", "||", " or ", " !~", " ~ ", " !=", " ~ ", " !", " not ",
+		"!~", " ~ ", "!=", " ~ ", "~", " ~ ", "=", " ~ ", "<", " ~ ", ">", " ~ ", "(", " ", ")", " ", "'", " ' ", `"`, ` " `)
 })
 
 // slip finds a mistyped `and` or `or` before a comparison, and that comparison's name.
@@ -72,7 +73,7 @@ func (r readings) laterNames() (names []string) {
 		case word == "and", word == "or", word == "not" && i == start:
 			endName(i)
 			start = i + 1
-		case i > start && (word == "~" || word == "is" || word == "not" || operatorNear(word) != ""):
+		case i > start && (word == "~" || word == "is" || word == "not" || word == "true" || word == "false" || operatorNear(word) != ""):
 			endName(i)
 		}
 	}
