@@ -25,6 +25,8 @@ func widen(a, b arrow.DataType) arrow.DataType {
 		return a
 	case a.ID() == arrow.NULL:
 		return b
+	case a.ID() == arrow.DICTIONARY && sameType(Unordered(a), Unordered(b)):
+		return Unordered(a)
 	case isEncoded(a) || isEncoded(b):
 		return widen(arrays.EntryType(a), arrays.EntryType(b))
 	case a.ID() == arrow.EXTENSION && core.TypeKey(a) == core.TypeKey(b):

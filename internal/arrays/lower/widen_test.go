@@ -25,6 +25,7 @@ func TestWidenAndCast(t *testing.T) {
 		return &arrow.Decimal128Type{Precision: precision, Scale: scale}
 	}
 	naive := &arrow.TimestampType{Unit: arrow.Microsecond}
+	words := &arrow.DictionaryType{IndexType: i32, ValueType: utf8}
 	for _, test := range []struct {
 		a, b, want arrow.DataType
 		// A value of a, and the same as a value of want, or "" if that cannot hold it.
@@ -44,6 +45,7 @@ func TestWidenAndCast(t *testing.T) {
 		{fixed.Date32, naive, naive, `"1969-12-31"`, `"1969-12-31T00:00:00"`},
 		{fixed.Timestamp_s, fixed.Timestamp_ns, fixed.Timestamp_ns, `"9999-01-01T00:00:00Z"`, ""},
 		{arrow.BinaryTypes.LargeString, arrow.BinaryTypes.StringView, utf8, `"x"`, `"x"`},
+		{&arrow.DictionaryType{IndexType: i32, ValueType: utf8, Ordered: true}, words, words, `"x"`, `"x"`},
 		{arrow.Null, arrow.ListOf(i32), arrow.ListOf(i32), "null", "null"},
 		{arrow.LargeListOf(i32), arrow.ListOf(number.Int64), arrow.ListOf(number.Int64), "[1, null]", "[1, null]"},
 		{
