@@ -57,9 +57,11 @@ func (p Plan) origins(ctx context.Context) (origins []int, cast []string, _ erro
 	if err != nil {
 		return nil, nil, err
 	}
-	fields, casts := own.Fields(), p.casts()
+	fields, casts, indexes := own.Fields(), p.casts(), map[string]int{}
 	for i := range fields {
-		fields[i].Metadata = arrow.NewMetadata([]string{mark}, []string{strconv.Itoa(i)})
+		number := strconv.Itoa(i)
+		indexes[number] = i
+		fields[i].Metadata = arrow.NewMetadata([]string{mark}, []string{number})
 	}
 	yielded, err := p.schemaAfter(arrow.NewSchema(fields, nil))
 	if err != nil {
@@ -67,8 +69,8 @@ func (p Plan) origins(ctx context.Context) (origins []int, cast []string, _ erro
 	}
 	for _, field := range yielded.Fields() {
 		marked, _ := field.Metadata.GetValue(mark)
-		index, err := strconv.Atoi(marked)
-		if err != nil || !arrow.TypeEqual(field.Type, fields[index].Type) {
+		index, isMarked := indexes[marked]
+		if !isMarked || !arrow.TypeEqual(field.Type, fields[index].Type) {
 			return nil, nil, nil
 		}
 		if name := fields[index].Name; slices.Contains(casts, name) {

@@ -15,7 +15,8 @@ type numeral struct {
 
 // longNumber converts one cell, if it adds nothing to the evidence.
 func (p *fastPath) longNumber(cells *Cells, row int, out *numberSink) bool {
-	n, isCovered := numeral{}, true
+	var n numeral
+	var isCovered bool
 	if span := cells.Spans[row]; span.Start == span.End {
 		p.sawEmpty = true
 	} else if n, isCovered = p.split(cells.Text, span); !isCovered {
