@@ -251,6 +251,6 @@ func (st style) guarded(encode encoder) encoder {
 		if err != nil {
 			return c, err
 		}
-		return s.join(to-from, nothing, part{nothing, c})
+		return s.join(to-from, nothing, part{prefix: nothing, cells: c})
 	})
 }

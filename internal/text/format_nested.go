@@ -64,7 +64,7 @@ func (st style) structEncoder(prefixes []string, fields []arrow.Field, closing s
 			if err != nil {
 				return cells{}, err
 			}
-			parts = append(parts, part{literals[i], c})
+			parts = append(parts, part{prefix: literals[i], cells: c})
 		}
 		return s.join(to-from, suffix, parts...)
 	}, err
@@ -114,11 +114,11 @@ func listEncoder(opening string, item encoder, closing string) encoder {
 		if first == last {
 			clear(lists.starts)
 			clear(lists.ends)
-			return s.join(rows, suffix, part{prefix, lists})
+			return s.join(rows, suffix, part{prefix: prefix, cells: lists})
 		}
 		items, err := item(s, data.Children()[0], first, last)
 		if err == nil {
-			items, err = s.join(last-first, nothing, part{comma, items})
+			items, err = s.join(last-first, nothing, part{prefix: comma, cells: items})
 		}
 		if err != nil {
 			return cells{}, err
@@ -132,7 +132,7 @@ func listEncoder(opening string, item encoder, closing string) encoder {
 			lists.starts[i], lists.ends[i] = start, end
 			lists.size += int(end - start)
 		}
-		return s.join(rows, suffix, part{prefix, lists})
+		return s.join(rows, suffix, part{prefix: prefix, cells: lists})
 	}
 }
 
@@ -162,7 +162,7 @@ func (st style) unionEncoder(t arrow.UnionType) (encoder, error) {
 			if err != nil {
 				return cells{}, err
 			}
-			parts[child] = part{nothing, c}
+			parts[child] = part{prefix: nothing, cells: c}
 		}
 		return s.join(to-from, nothing, parts...)
 	}, err

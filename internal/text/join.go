@@ -13,6 +13,8 @@ func newLiteral(text string) literal {
 type part struct {
 	prefix literal
 	cells
+	// usual is a length that few cells pass. Only the assembly needs it.
+	usual int
 }
 
 // joinedSize is at least the size of the joined rows.

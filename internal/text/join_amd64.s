@@ -10,7 +10,8 @@ TEXT ·joinAVX2(SB), NOSPLIT, $0-96
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   offsets_base+24(FP), CX
 	MOVQ   parts_len+56(FP), DX
-	IMUL3Q $0x00000068, DX, DX
+	DECQ   DX
+	IMUL3Q $0x00000070, DX, DX
 	MOVQ   parts_base+48(FP), BX
 	ADDQ   BX, DX
 	XORQ   BX, BX
@@ -18,42 +19,127 @@ TEXT ·joinAVX2(SB), NOSPLIT, $0-96
 
 row:
 	MOVQ parts_base+48(FP), SI
+	MOVQ 8(SI), R9
+	MOVQ 24(SI), DI
+	MOVQ 48(SI), R8
+	MOVL (DI)(BX*4), DI
+	MOVL (R8)(BX*4), R8
+	SUBQ DI, R8
+	ADDQ 72(SI), DI
+	CMPQ SI, DX
+	JAE  last
 
 part:
-	MOVQ    (SI), DI
-	MOVQ    8(SI), R8
+	MOVQ    120(SI), R12
+	MOVQ    136(SI), R10
+	MOVQ    160(SI), R11
+	MOVL    (R10)(BX*4), R10
+	MOVL    (R11)(BX*4), R11
+	SUBQ    R10, R11
+	ADDQ    184(SI), R10
+	MOVQ    (SI), R13
+	CMPQ    R9, $0x01
+	JA      inner_prefix_over_1
+	MOVBLZX (R13), R14
+	MOVB    R14, (AX)
+	CMPQ    R9, $0x01
+	JBE     inner_prefix_done
+
+inner_prefix_over_1:
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (AX)
+	CMPQ    R9, $0x10
+	JA      inner_prefix_long
+
+inner_prefix_done:
+	ADDQ R9, AX
+	CMPQ 104(SI), $0x08
+	JA   inner_cell_over_8
+	MOVQ (DI), R9
+	MOVQ R9, (AX)
+	CMPQ R8, $0x08
+	JBE  inner_cell_done
+
+inner_cell_over_8:
+	CMPQ    104(SI), $0x10
+	JA      inner_cell_over_16
 	VMOVDQU (DI), X0
 	VMOVDQU X0, (AX)
 	CMPQ    R8, $0x10
-	JA      prefix_long
+	JBE     inner_cell_done
 
-prefix_done:
-	ADDQ    R8, AX
-	MOVQ    24(SI), DI
-	MOVQ    48(SI), R8
-	MOVL    (DI)(BX*4), DI
-	MOVL    (R8)(BX*4), R8
-	SUBQ    DI, R8
-	ADDQ    72(SI), DI
+inner_cell_over_16:
 	VMOVDQU (DI), Y0
 	VMOVDQU Y0, (AX)
 	CMPQ    R8, $0x20
-	JA      cell_long
+	JA      inner_cell_long
 
-cell_done:
-	ADDQ    R8, AX
-	ADDQ    $0x68, SI
-	CMPQ    SI, DX
-	JB      part
-	MOVQ    suffix_base+72(FP), DI
-	MOVQ    suffix_len+80(FP), R8
+inner_cell_done:
+	ADDQ R8, AX
+	MOVQ R10, DI
+	MOVQ R11, R8
+	MOVQ R12, R9
+	ADDQ $0x70, SI
+	CMPQ SI, DX
+	JB   part
+
+last:
+	MOVQ    (SI), R10
+	CMPQ    R9, $0x01
+	JA      last_prefix_over_1
+	MOVBLZX (R10), R11
+	MOVB    R11, (AX)
+	CMPQ    R9, $0x01
+	JBE     last_prefix_done
+
+last_prefix_over_1:
+	VMOVDQU (R10), X0
+	VMOVDQU X0, (AX)
+	CMPQ    R9, $0x10
+	JA      last_prefix_long
+
+last_prefix_done:
+	ADDQ R9, AX
+	CMPQ 104(SI), $0x08
+	JA   last_cell_over_8
+	MOVQ (DI), R9
+	MOVQ R9, (AX)
+	CMPQ R8, $0x08
+	JBE  last_cell_done
+
+last_cell_over_8:
+	CMPQ    104(SI), $0x10
+	JA      last_cell_over_16
 	VMOVDQU (DI), X0
 	VMOVDQU X0, (AX)
 	CMPQ    R8, $0x10
+	JBE     last_cell_done
+
+last_cell_over_16:
+	VMOVDQU (DI), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R8, $0x20
+	JA      last_cell_long
+
+last_cell_done:
+	ADDQ    R8, AX
+	MOVQ    suffix_base+72(FP), SI
+	MOVQ    suffix_len+80(FP), DI
+	CMPQ    DI, $0x01
+	JA      suffix_over_1
+	MOVBLZX (SI), R8
+	MOVB    R8, (AX)
+	CMPQ    DI, $0x01
+	JBE     suffix_done
+
+suffix_over_1:
+	VMOVDQU (SI), X0
+	VMOVDQU X0, (AX)
+	CMPQ    DI, $0x10
 	JA      suffix_long
 
 suffix_done:
-	ADDQ R8, AX
+	ADDQ DI, AX
 	MOVQ AX, SI
 	MOVQ dst_base+0(FP), DI
 	SUBQ DI, SI
@@ -66,41 +152,67 @@ suffix_done:
 	VZEROUPPER
 	RET
 
-prefix_long:
-	MOVQ $0x00000010, R9
+inner_prefix_long:
+	MOVQ $0x00000010, R14
 
-prefix_more:
-	VMOVDQU (DI)(R9*1), Y0
-	VMOVDQU Y0, (AX)(R9*1)
-	VMOVDQU 32(DI)(R9*1), Y0
-	VMOVDQU Y0, 32(AX)(R9*1)
-	ADDQ    $0x40, R9
-	CMPQ    R9, R8
-	JB      prefix_more
-	JMP     prefix_done
+inner_prefix_more:
+	VMOVDQU (R13)(R14*1), Y0
+	VMOVDQU Y0, (AX)(R14*1)
+	VMOVDQU 32(R13)(R14*1), Y0
+	VMOVDQU Y0, 32(AX)(R14*1)
+	ADDQ    $0x40, R14
+	CMPQ    R14, R9
+	JB      inner_prefix_more
+	JMP     inner_prefix_done
 
-cell_long:
+inner_cell_long:
 	MOVQ $0x00000020, R9
 
-cell_more:
+inner_cell_more:
 	VMOVDQU (DI)(R9*1), Y0
 	VMOVDQU Y0, (AX)(R9*1)
 	VMOVDQU 32(DI)(R9*1), Y0
 	VMOVDQU Y0, 32(AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R8
-	JB      cell_more
-	JMP     cell_done
+	JB      inner_cell_more
+	JMP     inner_cell_done
 
-suffix_long:
-	MOVQ $0x00000010, SI
+last_prefix_long:
+	MOVQ $0x00000010, R11
 
-suffix_more:
+last_prefix_more:
+	VMOVDQU (R10)(R11*1), Y0
+	VMOVDQU Y0, (AX)(R11*1)
+	VMOVDQU 32(R10)(R11*1), Y0
+	VMOVDQU Y0, 32(AX)(R11*1)
+	ADDQ    $0x40, R11
+	CMPQ    R11, R9
+	JB      last_prefix_more
+	JMP     last_prefix_done
+
+last_cell_long:
+	MOVQ $0x00000020, SI
+
+last_cell_more:
 	VMOVDQU (DI)(SI*1), Y0
 	VMOVDQU Y0, (AX)(SI*1)
 	VMOVDQU 32(DI)(SI*1), Y0
 	VMOVDQU Y0, 32(AX)(SI*1)
 	ADDQ    $0x40, SI
 	CMPQ    SI, R8
+	JB      last_cell_more
+	JMP     last_cell_done
+
+suffix_long:
+	MOVQ $0x00000010, R8
+
+suffix_more:
+	VMOVDQU (SI)(R8*1), Y0
+	VMOVDQU Y0, (AX)(R8*1)
+	VMOVDQU 32(SI)(R8*1), Y0
+	VMOVDQU Y0, 32(AX)(R8*1)
+	ADDQ    $0x40, R8
+	CMPQ    R8, DI
 	JB      suffix_more
 	JMP     suffix_done

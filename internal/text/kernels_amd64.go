@@ -6,10 +6,19 @@ import "golang.org/x/sys/cpu"
 
 func hasAVX2() bool { return cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT }
 
+const sampledCells = 8
+
 func joinRows(dst []byte, offsets []uint32, parts []part, suffix literal) {
 	if !hasAVX2() || len(parts) == 0 || len(offsets) < 2 {
 		joinWords(dst, offsets, parts, suffix)
 		return
+	}
+	for i := range parts {
+		p, usual := &parts[i], uint32(0)
+		for row, start := range p.starts[:min(len(offsets)-1, sampledCells)] {
+			usual = max(usual, p.ends[row]-start)
+		}
+		p.usual = int(usual)
 	}
 	joinAVX2(dst, offsets, parts, suffix)
 }

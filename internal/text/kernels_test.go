@@ -83,7 +83,7 @@ func TestJoinKernelsAgreeAndKeepToTheirSlack(t *testing.T) {
 				want[row], all = want[row]+prefix+cell, all+cell
 				offsets = append(offsets, uint32(len(all)))
 			}
-			parts[i] = part{newLiteral(prefix), packedCells(offsets, newLiteral(all))}
+			parts[i] = part{prefix: newLiteral(prefix), cells: packedCells(offsets, newLiteral(all))}
 		}
 		for _, join := range []func([]byte, []uint32, []part, literal){joinRows, joinWords} {
 			size := joinedSize(rows, parts, newLiteral(suffix))

@@ -91,7 +91,7 @@ func (q *quoter) apply(s *scratch, c cells, validity column.Validity) (cells, er
 	count := markBytes(found, text, q.special)
 	switch {
 	case count == 0 && q.always:
-		return s.join(rows, q.quote, part{q.quote, c})
+		return s.join(rows, q.quote, part{prefix: q.quote, cells: c})
 	case count == 0 && !q.anyInDoubt(c, validity):
 		return c, nil
 	}

@@ -126,7 +126,7 @@ func (r *Rows) parts(w *Workspace, batch arrow.RecordBatch, from, to int) ([]par
 			if err != nil {
 				return nil, &core.DataError{Column: r.columns[i].name, Err: err}
 			}
-			w.columnParts = append(w.columnParts, part{r.columns[i].prefix, c})
+			w.columnParts = append(w.columnParts, part{prefix: r.columns[i].prefix, cells: c})
 		}
 		if len(r.columns) <= blockColumns {
 			return w.columnParts, nil
@@ -136,7 +136,7 @@ func (r *Rows) parts(w *Workspace, batch arrow.RecordBatch, from, to int) ([]par
 		if err != nil {
 			return nil, err
 		}
-		w.groupParts = append(w.groupParts, part{nothing, group})
+		w.groupParts = append(w.groupParts, part{prefix: nothing, cells: group})
 	}
 	return w.groupParts, nil
 }

@@ -70,7 +70,7 @@ func memberEncoder(key literal, value encoder) encoder {
 				return cells{}, errors.New("an empty text is not a JSON value")
 			}
 		}
-		return s.join(to-from, key[:0], part{key, values})
+		return s.join(to-from, key[:0], part{prefix: key, cells: values})
 	}, "")
 }
 
@@ -86,6 +86,6 @@ func bracer(opening, closing string) func(*scratch, cells) (cells, error) {
 			starts[i] = min(start+1, members.ends[i])
 		}
 		members.starts = starts
-		return s.join(len(starts), suffix, part{prefix, members})
+		return s.join(len(starts), suffix, part{prefix: prefix, cells: members})
 	}
 }

@@ -5,6 +5,8 @@ package main
 //go:generate go run . -out ../../../internal/text/join_amd64.s
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -17,7 +19,8 @@ const (
 	startsField       = 24
 	endsField         = 48
 	bytesField        = 72
-	partSize          = 104
+	usualField        = 104
+	partSize          = 112
 )
 
 func main() {
@@ -26,6 +29,7 @@ func main() {
 	at := Load(Param("dst").Base(), GP64())
 	offsets := Load(Param("offsets").Base(), GP64())
 	lastPart := Load(Param("parts").Len(), GP64())
+	DECQ(lastPart)
 	IMUL3Q(U32(partSize), lastPart, lastPart)
 	ADDQ(Load(Param("parts").Base(), GP64()), lastPart)
 	row := GP64()
@@ -34,26 +38,25 @@ func main() {
 
 	Label("row")
 	part := Load(Param("parts").Base(), GP64())
+	// Where loads may not pass stores, each waits for the address of the last. So a part's
+	// lengths are loaded before the part ahead of it is stored.
+	this := loadCell(part, 0, row)
+	CMPQ(part, lastPart)
+	JAE(LabelRef("last"))
 	Label("part")
-	source, length, start := GP64(), GP64(), GP64()
-	MOVQ(Mem{Base: part, Disp: prefixField}, source)
-	MOVQ(Mem{Base: part, Disp: prefixLengthField}, length)
-	longPrefix := copyOver("prefix", XMM(), at, source, length)
-
-	MOVQ(Mem{Base: part, Disp: startsField}, start)
-	MOVQ(Mem{Base: part, Disp: endsField}, length)
-	MOVL(Mem{Base: start, Index: row, Scale: 4}, source.As32())
-	MOVL(Mem{Base: length, Index: row, Scale: 4}, length.As32())
-	SUBQ(source, length)
-	ADDQ(Mem{Base: part, Disp: bytesField}, source)
-	longCell := copyOver("cell", YMM(), at, source, length)
+	next := loadCell(part, partSize, row)
+	outOfTheWay := this.store("inner", part, at)
+	MOVQ(next.source, this.source)
+	MOVQ(next.length, this.length)
+	MOVQ(next.prefixLength, this.prefixLength)
 	ADDQ(Imm(partSize), part)
 	CMPQ(part, lastPart)
 	JB(LabelRef("part"))
+	Label("last")
+	outOfTheWay = append(outOfTheWay, this.store("last", part, at)...)
 
-	Load(Param("suffix").Base(), source)
-	Load(Param("suffix").Len(), length)
-	longSuffix := copyOver("suffix", XMM(), at, source, length)
+	suffix, length := Load(Param("suffix").Base(), GP64()), Load(Param("suffix").Len(), GP64())
+	outOfTheWay = append(outOfTheWay, copyOver("suffix", at, suffix, length, length, 1, 16))
 
 	end := GP64()
 	MOVQ(at, end)
@@ -67,34 +70,88 @@ func main() {
 	VZEROUPPER()
 	RET()
 
-	longPrefix()
-	longCell()
-	longSuffix()
+	for _, emit := range outOfTheWay {
+		emit()
+	}
 	Generate()
 }
 
-// copyOver copies a whole vector whatever the length, and advances at. It returns the
-// code for what is longer, to be placed out of the way.
-func copyOver(name string, first reg.VecVirtual, at, source, length reg.Register) func() {
-	VMOVDQU(Mem{Base: source}, first)
-	VMOVDQU(first, Mem{Base: at})
-	CMPQ(length, Imm(uint64(first.Size())))
-	JA(LabelRef(name + "_long"))
+type cell struct{ source, length, prefixLength reg.GPVirtual }
+
+func loadCell(part reg.Register, offset int, row reg.Register) cell {
+	c, fields := cell{GP64(), GP64(), GP64()}, Mem{Base: part, Disp: offset}
+	MOVQ(fields.Offset(prefixLengthField), c.prefixLength)
+	MOVQ(fields.Offset(startsField), c.source)
+	MOVQ(fields.Offset(endsField), c.length)
+	MOVL(Mem{Base: c.source, Index: row, Scale: 4}, c.source.As32())
+	MOVL(Mem{Base: c.length, Index: row, Scale: 4}, c.length.As32())
+	SUBQ(c.source, c.length)
+	ADDQ(fields.Offset(bytesField), c.source)
+	return c
+}
+
+// store copies a part's prefix and its cell, and returns what copyOver does.
+func (c cell) store(name string, part, at reg.Register) []func() {
+	prefix := GP64()
+	MOVQ(Mem{Base: part, Disp: prefixField}, prefix)
+	return []func(){
+		copyOver(name+"_prefix", at, prefix, c.prefixLength, c.prefixLength, 1, 16),
+		copyOver(name+"_cell", at, c.source, c.length, Mem{Base: part, Disp: usualField}, 8, 16, 32),
+	}
+}
+
+// copyOver copies the least of some widths that holds the usual length, and advances at. A narrow
+// store seldom crosses a boundary of 32 bytes, which takes some processors five times as long.
+// It returns the code for what is longer, to be placed out of the way.
+func copyOver(name string, at, source, length reg.Register, usual Op, widths ...int) func() {
+	for i, width := range widths {
+		isLast, wider := i == len(widths)-1, fmt.Sprint(name, "_over_", width)
+		if !isLast {
+			CMPQ(usual, Imm(uint64(width)))
+			JA(LabelRef(wider))
+		}
+		move(width, Mem{Base: source}, Mem{Base: at})
+		CMPQ(length, Imm(uint64(width)))
+		if isLast {
+			JA(LabelRef(name + "_long"))
+		} else {
+			JBE(LabelRef(name + "_done"))
+			Label(wider)
+		}
+	}
 	Label(name + "_done")
 	ADDQ(length, at)
 	return func() {
 		Label(name + "_long")
 		done := GP64()
-		MOVQ(U32(first.Size()), done)
+		MOVQ(U32(widths[len(widths)-1]), done)
 		Label(name + "_more")
 		for _, half := range []int{0, 32} {
-			block := YMM()
-			VMOVDQU(Mem{Base: source, Index: done, Scale: 1, Disp: half}, block)
-			VMOVDQU(block, Mem{Base: at, Index: done, Scale: 1, Disp: half})
+			move(32, Mem{Base: source, Index: done, Scale: 1, Disp: half}, Mem{Base: at, Index: done, Scale: 1, Disp: half})
 		}
 		ADDQ(Imm(64), done)
 		CMPQ(done, length)
 		JB(LabelRef(name + "_more"))
 		JMP(LabelRef(name + "_done"))
+	}
+}
+
+func move(width int, from, to Mem) {
+	switch width {
+	case 1:
+		moved := GP32()
+		MOVBLZX(from, moved)
+		MOVB(moved.As8(), to)
+	case 8:
+		moved := GP64()
+		MOVQ(from, moved)
+		MOVQ(moved, to)
+	default:
+		moved := YMM()
+		if width == 16 {
+			moved = XMM()
+		}
+		VMOVDQU(from, moved)
+		VMOVDQU(moved, to)
 	}
 }
