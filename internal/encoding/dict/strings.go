@@ -101,9 +101,9 @@ func (d *Strings) Insert(indexes []uint32, offsets []int32, data []byte, maxEntr
 	return max(count, 0)
 }
 
-// findShort indexes values for as long as they are short and known. It makes no
+// findShortWords indexes values for as long as they are short and known. It makes no
 // call, so that its variables stay in registers.
-func (d *Strings) findShort(indexes []uint32, offsets []int32, data []byte) int {
+func (d *Strings) findShortWords(indexes []uint32, offsets []int32, data []byte) int {
 	slots, keys, seed := d.table.Values, d.keys.Values, d.seed
 	mask := uint64(len(slots) - 1)
 	start, ends := int(offsets[0]), offsets[1:]
