@@ -125,42 +125,50 @@ func appendFraction(dst []byte, nanos uint32) []byte {
 	return dst[:len(dst)-6]
 }
 
-// timestampEncoder writes instants in UTC. With datesAlone, it leaves midnight out.
+// timestampForm writes instants in UTC. With datesAlone, it leaves midnight out.
+type timestampForm struct {
+	unit              arrow.TimeUnit
+	zoned, datesAlone bool
+	margin            uint32
+}
+
 func (st style) timestampEncoder(unit arrow.TimeUnit, zoned, datesAlone bool) encoder {
-	margin := st.margin()
-	return slotEncoder(timestampWidth, func(c cells, values []int64) {
-		slots, starts, ends := column.Cast[[timestampWidth]byte](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
-		lastDay, digits := int64(0), dateDigits(0)
-		for i, value := range values {
-			seconds, nanos := splitSeconds(value, unit)
-			days, seconds := floorDivide(seconds, secondsPerDay)
-			slot, end := &slots[i], uint32(len(`"2024-01-31`))
-			if isPlainDay(days) {
-				// Neighbouring timestamps often share their day.
-				if days != lastDay {
-					lastDay, digits = days, dateDigits(days)
-				}
-				putDate((*[16]byte)(slot[:]), digits)
-			} else {
-				end = putFarDate(slot[:], days)
+	return slotEncoder(timestampWidth, timestampForm{unit, zoned, datesAlone, st.margin()}.fill)
+}
+
+// fill is no closure, as the calls in one of those might not be inlined.
+func (f timestampForm) fill(c cells, values []int64) {
+	slots, starts, ends := column.Cast[[timestampWidth]byte](c.bytes)[:len(values)], c.starts[:len(values)], c.ends[:len(values)]
+	lastDay, digits := int64(0), dateDigits(0)
+	for i, value := range values {
+		seconds, nanos := splitSeconds(value, f.unit)
+		days, seconds := floorDivide(seconds, secondsPerDay)
+		slot, end := &slots[i], uint32(len(`"2024-01-31`))
+		if isPlainDay(days) {
+			// Neighbouring timestamps often share their day.
+			if days != lastDay {
+				lastDay, digits = days, dateDigits(days)
 			}
-			if !datesAlone || seconds|nanos != 0 {
-				slot[end] = 'T'
-				le.PutUint64(slot[end+1:], clockDigits(uint32(seconds)))
-				end += uint32(len("T22:13:21"))
-			}
-			if nanos != 0 {
-				// The digits that are dropped may run into the next slot.
-				end = uint32(len(appendFraction(c.bytes[timestampWidth*i:][:end], uint32(nanos))))
-			}
-			if zoned {
-				slot[end] = 'Z'
-				end++
-			}
-			slot[end] = '"'
-			starts[i], ends[i] = uint32(timestampWidth*i)+margin, uint32(timestampWidth*i)+end+1-margin
+			putDate((*[16]byte)(slot[:]), digits)
+		} else {
+			end = putFarDate(slot[:], days)
 		}
-	})
+		if !f.datesAlone || seconds|nanos != 0 {
+			slot[end] = 'T'
+			le.PutUint64(slot[end+1:], clockDigits(uint32(seconds)))
+			end += uint32(len("T22:13:21"))
+		}
+		if nanos != 0 {
+			// The digits that are dropped may run into the next slot.
+			end = uint32(len(appendFraction(c.bytes[timestampWidth*i:][:end], uint32(nanos))))
+		}
+		if f.zoned {
+			slot[end] = 'Z'
+			end++
+		}
+		slot[end] = '"'
+		starts[i], ends[i] = uint32(timestampWidth*i)+f.margin, uint32(timestampWidth*i)+end+1-f.margin
+	}
 }
 
 // appendTime shows a count that is outside a day, which Arrow forbids, as it is.

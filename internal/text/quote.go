@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"math/bits"
 
 	"github.com/rugo/rugo/core/column"
 )
@@ -103,22 +104,34 @@ func (q *quoter) apply(s *scratch, c cells, validity column.Validity) (cells, er
 }
 
 func (q *quoter) anyInDoubt(c cells, validity column.Validity) bool {
-	text, ends := c.bytes[:cap(c.bytes)], c.ends[:len(c.starts)]
-	for first := 0; first < len(ends); first += 64 {
-		count := min(64, len(ends)-first)
-		var empty uint64
-		for i := first + count - 1; i >= first; i-- {
-			start, end := c.starts[i], ends[i]
-			if q.inDoubt(text, start, end) && start != end && q.mayMisread(text[start:end]) {
-				return true
-			}
-			empty = empty<<1 | (uint64(end-start)-1)>>63
-		}
+	text := c.bytes[:cap(c.bytes)]
+	for first := 0; first < len(c.starts); first += 64 {
+		count := min(64, len(c.starts)-first)
+		doubted, empty := q.doubts(text, c.starts[first], c.ends[first:][:count])
 		if empty != 0 && (validity.Bits == nil || empty&validity.Word(first, count) != 0) {
 			return true
 		}
+		for doubted &^= empty; doubted != 0; doubted &= doubted - 1 {
+			if q.mayMisread(c.row(first + bits.TrailingZeros64(doubted))) {
+				return true
+			}
+		}
 	}
 	return false
+}
+
+// doubts has a bit for each of up to 64 packed cells that is in doubt, and for each that is empty.
+func (q *quoter) doubts(text []byte, start uint32, ends []uint32) (doubted, empty uint64) {
+	for i, end := range ends {
+		if start == end {
+			empty |= 1 << (i & 63)
+		}
+		if q.inDoubt(text, start, end) {
+			doubted |= 1 << (i & 63)
+		}
+		start = end
+	}
+	return doubted, empty
 }
 
 func (q *quoter) inDoubt(text []byte, start, end uint32) bool {

@@ -51,38 +51,42 @@ func appendCopyEscaped(dst, value []byte) []byte {
 	return dst
 }
 
-// copyEscaped always copies the packed cells that it is given, so that a null may be added.
 func copyEscaped(encode encoder) encoder {
 	return func(s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
 		c, err := encode(s, data, from, to)
 		if err != nil {
 			return c, err
 		}
-		_, room, err := s.room(0, (len(c.bytes)+63)/64*8)
-		if err != nil {
-			return cells{}, err
-		}
-		found := marks(column.Cast[uint64](room))
-		count := markBytes(found, c.bytes, '\\')
-		offsets, text, err := s.room(to-from+1, c.size+count*(longestCopyEscape-1))
-		if err != nil {
-			return cells{}, err
-		}
-		if count == 0 {
-			c.bytes = append(text[:0], c.bytes...)
-			return c, nil
-		}
-		text, offsets[0] = text[:0], 0
-		for i, mark := 0, found.next(0); i < len(c.starts); i++ {
-			if end := int(c.ends[i]); mark < end {
-				text, mark = appendCopyEscaped(text, c.row(i)), found.next(end)
-			} else {
-				text = append(text, c.row(i)...)
-			}
-			offsets[i+1] = uint32(len(text))
-		}
-		return packedCells(offsets, text), nil
+		return escapeForCopy(s, c)
 	}
+}
+
+// escapeForCopy always copies the packed cells that it is given, so that a null may be added.
+func escapeForCopy(s *scratch, c cells) (cells, error) {
+	_, room, err := s.room(0, (len(c.bytes)+63)/64*8)
+	if err != nil {
+		return cells{}, err
+	}
+	found := marks(column.Cast[uint64](room))
+	count := markBytes(found, c.bytes, '\\')
+	offsets, text, err := s.room(len(c.starts)+1, c.size+count*(longestCopyEscape-1))
+	if err != nil {
+		return cells{}, err
+	}
+	if count == 0 {
+		c.bytes = append(text[:0], c.bytes...)
+		return c, nil
+	}
+	text, offsets[0] = text[:0], 0
+	for i, mark := 0, found.next(0); i < len(c.starts); i++ {
+		if end := int(c.ends[i]); mark < end {
+			text, mark = appendCopyEscaped(text, c.row(i)), found.next(end)
+		} else {
+			text = append(text, c.row(i)...)
+		}
+		offsets[i+1] = uint32(len(text))
+	}
+	return packedCells(offsets, text), nil
 }
 
 func encodeBytea(s *scratch, data arrow.ArrayData, from, to int) (cells, error) {
