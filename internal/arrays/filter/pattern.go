@@ -2,6 +2,8 @@ package filter
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,9 +72,10 @@ func mayHold(data arrow.ArrayData, needle []byte, rows []int32) []int32 {
 
 func startingIn[O int32 | int64](offsets []O, content, needle []byte, rows []int32) []int32 {
 	content, kept, found := content[:offsets[len(offsets)-1]], rows[:0], O(-1)
+	index := searchFor(content[offsets[0]:], needle)
 	for _, row := range rows {
 		if start := offsets[row]; found < start {
-			at := bytes.Index(content[start:], needle)
+			at := index(content[start:], needle)
 			if at < 0 {
 				break
 			}
@@ -83,6 +86,36 @@ func startingIn[O int32 | int64](offsets []O, content, needle []byte, rows []int
 		}
 	}
 	return kept
+}
+
+// searchFor chooses by a sample of the text, as [bytes.Index] is the quicker only if the
+// needle's first byte is rare.
+func searchFor(text, needle []byte) func(text, needle []byte) int {
+	const sample, mostRare = 1024, 8
+	if len(needle) < 2 || bytes.Count(text[:min(sample, len(text))], needle[:1]) <= mostRare {
+		return bytes.Index
+	}
+	return indexByEnds
+}
+
+// indexByEnds tries eight places at once, by the needle's first and last bytes.
+func indexByEnds(text, needle []byte) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	at, last := 0, len(needle)-1
+	firsts, lasts := ones*uint64(needle[0]), ones*uint64(needle[last])
+	for ; at+last+8 <= len(text); at += 8 {
+		differing := binary.LittleEndian.Uint64(text[at:at+8]) ^ firsts
+		differing |= binary.LittleEndian.Uint64(text[at+last:at+last+8]) ^ lasts
+		for likely := (differing - ones) &^ differing & highBits; likely != 0; likely &= likely - 1 {
+			if place := at + bits.TrailingZeros64(likely)/8; bytes.HasPrefix(text[place:], needle) {
+				return place
+			}
+		}
+	}
+	if found := bytes.Index(text[at:], needle); found >= 0 {
+		return at + found
+	}
+	return -1
 }
 
 // shortList is the most texts that are tried in turn; more are searched.
