@@ -19,9 +19,10 @@ const Stride = 32
 // those are. A fixed amount takes no branch on the size, which memmove would mispredict.
 func CopyString(dst []byte, at int, src []byte, from, size int) {
 	if size <= Stride && from+Stride <= len(src) {
-		// Without the variable the two might overlap, and the compiler would call memmove.
-		moved := [Stride]byte(src[from:])
-		*(*[Stride]byte)(dst[at:]) = moved
+		// Halves are moved in registers, where the whole would go by way of the stack.
+		to, text := dst[at:at+Stride], src[from:from+Stride]
+		*(*[16]byte)(to) = [16]byte(text)
+		*(*[16]byte)(to[16:]) = [16]byte(text[16:])
 	} else {
 		copy(dst[at:], src[from:from+size])
 	}

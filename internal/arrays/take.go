@@ -201,6 +201,7 @@ func gather[T any](allocator memory.Allocator, values []T, indexes []int32) *mem
 func takeStrings[O int32 | int64](p *parts, data arrow.ArrayData, indexes []int32) error {
 	offsets, src := column.Buffer[O](data, 1, data.Len()+1), column.RawBuffer(data, 2)
 	ends := column.NewVec[O](p.allocator)
+	defer ends.Release()
 	ends.Append(0)
 	total, dstEnds := 0, ends.Extend(len(indexes))
 	for row, index := range indexes {
@@ -209,26 +210,19 @@ func takeStrings[O int32 | int64](p *parts, data arrow.ArrayData, indexes []int3
 		}
 		dstEnds[row] = O(total)
 	}
-	p.add(ends.Finish())
 	if int(O(total)) != total {
 		return ErrOverflow
 	}
-	const short = 16
 	bytes := column.NewVec[byte](p.allocator)
-	dst := bytes.Extend(total)[:total+short]
-	for _, index := range indexes {
-		if index < 0 {
-			continue
+	dst, start := bytes.Extend(total)[:total+Stride], 0
+	for row, index := range indexes {
+		end := int(dstEnds[row])
+		if index >= 0 {
+			CopyString(dst, start, src, int(offsets[index]), end-start)
 		}
-		from, size := int(offsets[index]), int(offsets[index+1]-offsets[index])
-		if size <= short && from+short <= len(src) {
-			*(*[short]byte)(dst) = [short]byte(src[from:])
-		} else {
-			copy(dst, src[from:from+size])
-		}
-		dst = dst[size:]
+		start = end
 	}
-	p.add(bytes.Finish())
+	p.add(ends.Finish(), bytes.Finish())
 	return nil
 }
 

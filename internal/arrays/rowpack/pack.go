@@ -120,35 +120,30 @@ func (p *packing) block(from int, starts []int64) {
 
 func (p *packing) textPacker(data arrow.ArrayData, f field) mover {
 	// The excess of a stride must not reach the strings of the next row.
-	short := -1
-	if p.fixedBytes >= arrays.Stride {
-		short = arrays.Stride
-	}
+	mayOverrun, content := p.fixedBytes >= arrays.Stride, column.RawBuffer(data, 2)
 	if f.width == 4 {
-		return packTexts(p.out, offsetsOf[int32](data), column.RawBuffer(data, 2), short)
+		offsets := offsetsOf[int32](data)
+		return func(from int, places []int64) { packTexts(p.out, places, offsets[from:], content, mayOverrun) }
 	}
-	return packTexts(p.out, offsetsOf[int64](data), column.RawBuffer(data, 2), short)
+	offsets := offsetsOf[int64](data)
+	return func(from int, places []int64) { packTexts(p.out, places, offsets[from:], content, mayOverrun) }
 }
 
-func packTexts[O int32 | int64](out []byte, offsets []O, content []byte, short int) mover {
-	return func(from int, places []int64) {
-		start := int(offsets[from])
-		for i, end := range offsets[from+1:][:len(places)] {
-			at, length := int(places[i])+1, int(end)-start
-			out[at-1] = byte(min(length, longString))
-			if length >= longString {
-				binary.LittleEndian.PutUint32(out[at:], uint32(length))
-				at += 4
-			}
-			// arrays.CopyString would not be inlined into this closure.
-			if length <= short && start+arrays.Stride <= len(content) {
-				moved := [arrays.Stride]byte(content[start:])
-				*(*[arrays.Stride]byte)(out[at:]) = moved
-			} else {
-				copy(out[at:], content[start:end])
-			}
-			places[i], start = int64(at+length), int(end)
+func packTexts[O int32 | int64](out []byte, places []int64, offsets []O, content []byte, mayOverrun bool) {
+	start := int(offsets[0])
+	for i, end := range offsets[1:][:len(places)] {
+		at, length := int(places[i])+1, int(end)-start
+		out[at-1] = byte(min(length, longString))
+		if length >= longString {
+			binary.LittleEndian.PutUint32(out[at:], uint32(length))
+			at += 4
 		}
+		if mayOverrun {
+			arrays.CopyString(out, at, content, start, length)
+		} else {
+			copy(out[at:], content[start:end])
+		}
+		places[i], start = int64(at+length), int(end)
 	}
 }
 
