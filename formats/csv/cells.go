@@ -2,11 +2,8 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math"
 	"slices"
 
-	"github.com/rugo/rugo/core/column"
 	"github.com/rugo/rugo/internal/text/infer"
 )
 
@@ -50,12 +47,11 @@ func (v *columnView) show(column int) *infer.Cells {
 }
 
 func gather(spans []infer.Span, rows []row, separators []uint32) {
-	// A span is two separators, of which the first is one too low. They move as one word.
-	words, text := column.Cast[uint64](spans)[:len(rows)], column.Cast[byte](separators)
+	spans = spans[:len(rows)]
 	for i, r := range rows {
-		at := 4 * uint(r.first)
-		both := binary.LittleEndian.Uint64(text[at : at+8])
-		words[i] = both&^math.MaxUint32 | uint64(uint32(both)+1)
+		first := uint(r.first)
+		end := separators[first+1]
+		spans[i] = infer.Span{Start: separators[first] + 1, End: end}
 	}
 }
 

@@ -30,11 +30,13 @@ const (
 
 type kernel struct {
 	state, text, position, separators, count, breaks, breakCount reg.Register
-	low, high                                                    reg.VecVirtual
+	low, high, eights                                            reg.VecVirtual
+	places                                                       Mem
 }
 
 func main() {
 	ConstraintExpr("!purego")
+	places := placesTable()
 	TEXT("indexAVX2", NOSPLIT, "func(state *uint64, text *byte, from, to int, separators, breaks *uint32)")
 	k := kernel{
 		state:      Load(Param("state"), GP64()),
@@ -44,8 +46,10 @@ func main() {
 		count:      GP64(),
 		breaks:     Load(Param("breaks"), GP64()),
 		breakCount: GP64(),
+		places:     places,
 		low:        YMM(),
 		high:       YMM(),
+		eights:     YMM(),
 	}
 	k.generate()
 	Generate()
@@ -58,6 +62,7 @@ func (k kernel) generate() {
 	MOVQ(k.field(breaksField), k.breakCount)
 	delimiter, quote, escape := k.broadcast(delimiterField), k.broadcast(quoteField), k.broadcast(escapeField)
 	lf, cr := emit.EveryByte('\n'), emit.EveryByte('\r')
+	VPSRLD(Imm(24), emit.EveryByte(8), k.eights)
 	allBytes := YMM()
 	VPXOR(allBytes, allBytes, allBytes)
 
@@ -203,23 +208,36 @@ func (k kernel) emitBreaks(ends, separators reg.Register) {
 	JNZ(LabelRef("breaks"))
 }
 
-func (k kernel) emitSeparators(separators reg.Register) {
-	const unrolled = 6
-	out, place := GP64(), GP64()
-	LEAQ(Mem{Base: k.separators, Index: k.count, Scale: 4}, out)
-	POPCNTQ(separators, place)
-	ADDQ(place, k.count)
-	emit := func() {
-		for i := range unrolled {
-			TZCNTQ(separators, place)
-			ADDQ(k.position, place)
-			MOVL(place.As32(), Mem{Base: out, Disp: 4 * i})
-			BLSRQ(separators, separators)
-		}
-		LEAQ(Mem{Base: out, Disp: 4 * unrolled}, out)
+// emitSeparators stores eight places for each byte of the mask, and keeps as many as it has bits set.
+func (k kernel) emitSeparators(separators reg.GPVirtual) {
+	table, base := GP64(), YMM()
+	LEAQ(k.places, table)
+	VMOVQ(k.position, base.AsX())
+	VPBROADCASTD(base.AsX(), base)
+	for range 8 {
+		bits, places := GP64(), YMM()
+		MOVBLZX(separators.As8(), bits.As32())
+		SHRQ(Imm(8), separators)
+		VPMOVZXBD(Mem{Base: table, Index: bits, Scale: 8}, places)
+		VPADDD(base, places, places)
+		VPADDD(k.eights, base, base)
+		VMOVDQU(places, Mem{Base: k.separators, Index: k.count, Scale: 4})
+		POPCNTQ(bits, bits)
+		ADDQ(bits, k.count)
 	}
-	emit()
-	Label("separators")
-	emit()
-	JNZ(LabelRef("separators"))
+}
+
+// placesTable lists, for each byte, the places of its bits that are set.
+func placesTable() Mem {
+	table := GLOBL("places", RODATA|NOPTR)
+	for mask := range 256 {
+		var places uint64
+		for bit := 7; bit >= 0; bit-- {
+			if mask>>bit&1 != 0 {
+				places = places<<8 | uint64(bit)
+			}
+		}
+		DATA(8*mask, U64(places))
+	}
+	return table
 }
