@@ -1,6 +1,10 @@
 package arrays
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/rugo/rugo/core/column"
+)
 
 // FirstWord is the first eight bytes of a string as a number, which is never less for a later string.
 func FirstWord(value []byte) uint64 {
@@ -26,4 +30,15 @@ func CopyString(dst []byte, at int, src []byte, from, size int) {
 	} else {
 		copy(dst[at:], src[from:from+size])
 	}
+}
+
+// Block is as many bytes as may be read or written past the end of a [column.Vec].
+type Block [column.Slack]byte
+
+// Set moves quarters in registers, where the whole would go by way of the stack.
+func (b *Block) Set(from *Block) {
+	*(*[16]byte)(b[:]) = [16]byte(from[:])
+	*(*[16]byte)(b[16:]) = [16]byte(from[16:])
+	*(*[16]byte)(b[32:]) = [16]byte(from[32:])
+	*(*[16]byte)(b[48:]) = [16]byte(from[48:])
 }

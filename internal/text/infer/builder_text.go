@@ -1,5 +1,7 @@
 package infer
 
+import "github.com/rugo/rugo/internal/arrays"
+
 func (b *Builder) appendText(cells *Cells) {
 	if len(b.offsets.Values) == 0 {
 		b.offsets.Reserve(b.expected + 1)
@@ -45,11 +47,7 @@ func copyCells(dst, src []byte, spans []Span, lengths uint32) {
 	case lengths < 64:
 		for _, span := range spans {
 			from := uint64(span.Start)
-			to, cell := (*[64]byte)(dst[at:at+64]), (*[64]byte)(src[from:from+64])
-			*(*[16]byte)(to[:16]) = [16]byte(cell[:16])
-			*(*[16]byte)(to[16:32]) = [16]byte(cell[16:32])
-			*(*[16]byte)(to[32:48]) = [16]byte(cell[32:48])
-			*(*[16]byte)(to[48:]) = [16]byte(cell[48:])
+			(*arrays.Block)(dst[at : at+64]).Set((*arrays.Block)(src[from : from+64]))
 			at += uint64(span.End) - from
 		}
 	default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // shortString is a string padded to a size that is copied without a loop or a
@@ -116,8 +117,7 @@ func copyString(out []byte, at int, src []byte, from, to int) int {
 	if to-from > block || from+block > len(src) {
 		return copy(out[at:], src[from:to])
 	}
-	moved := [block]byte(src[from : from+block])
-	*(*[block]byte)(out[at : at+block]) = moved
+	(*arrays.Block)(out[at : at+block]).Set((*arrays.Block)(src[from : from+block]))
 	return to - from
 }
 

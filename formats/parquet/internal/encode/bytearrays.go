@@ -135,9 +135,7 @@ func (b *byteArrays) spell(dst *column.Vec[byte], offsets []int32, bytes []byte)
 		// Copying a fixed size takes no branch on the length. The next value, or the
 		// slack, takes the excess.
 		if length <= stride && start+stride <= len(bytes) {
-			from, to := (*[stride]byte)(bytes[start:]), (*[stride]byte)(plain[at+4:])
-			*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
-			*(*[16]byte)(to[32:]), *(*[16]byte)(to[48:]) = [16]byte(from[32:]), [16]byte(from[48:])
+			(*arrays.Block)(plain[at+4:]).Set((*arrays.Block)(bytes[start:]))
 		} else {
 			copy(plain[at+4:], bytes[start:offset])
 		}
