@@ -9,6 +9,7 @@ import (
 
 	"github.com/rugo/rugo/core"
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 )
 
 // An int128 is laid out like Arrow's decimals.
@@ -115,7 +116,7 @@ func unsize(offsets *column.Vec[int32], stored []byte, n int) ([]byte, error) {
 		}
 		length := int(stored[from])
 		if length < 0x80 && from+shortValue < len(stored) && length <= shortValue && to+shortValue <= from {
-			*(*[shortValue]byte)(stored[to:]) = *(*[shortValue]byte)(stored[from+1:])
+			(*arrays.Block)(stored[to:]).Set((*arrays.Block)(stored[from+1:]))
 			from += 1 + length
 		} else {
 			c := cursor{rest: stored[from:]}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/rugo/rugo/core/column"
+	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/encoding/dict"
 )
 
@@ -115,11 +116,10 @@ func spellStrings(to *column.Vec[byte], offsets []int32, bytes []byte) {
 	dst, start := to.Values, int(offsets[0])
 	for _, offset := range offsets[1:] {
 		end := int(offset)
-		if length, at := end-start, len(dst); length <= shortValue && start+shortValue <= len(bytes) {
-			block := (*[1 + shortValue]byte)(dst[at : at+1+shortValue])
-			block[0] = byte(length)
-			*(*[shortValue]byte)(block[1:]) = *(*[shortValue]byte)(bytes[start:])
+		if length, at := end-start, len(dst); length <= column.Slack && start+column.Slack <= len(bytes) {
+			(*arrays.Block)(dst[at+1 : at+1+column.Slack]).Set((*arrays.Block)(bytes[start:]))
 			dst = dst[:at+1+length]
+			dst[at] = byte(length)
 		} else {
 			dst = appendSized(dst, bytes[start:end])
 		}

@@ -3,12 +3,12 @@ package jsonvalue
 import (
 	"errors"
 
+	"github.com/rugo/rugo/internal/arrays"
 	"github.com/rugo/rugo/internal/text"
 )
 
 // storeString scans a string and copies it in one sweep.
 func (w *walker) storeString(s *store, p, row int) int {
-	const short = 32
 	src, start := w.text, p+1
 	end := plainEnd(src, start)
 	s.claim(row)
@@ -16,9 +16,8 @@ func (w *walker) storeString(s *store, p, row int) int {
 	switch size, length := end-start, len(s.bytes.Values); {
 	case src[end] != '"':
 		next = w.unescape(&s.bytes, start, end)
-	case size <= short && length+short <= cap(s.bytes.Values):
-		// A copy of fixed size needs no call and no branch.
-		*(*[short]byte)(s.bytes.Values[length : length+short]) = [short]byte(src[start : start+short])
+	case size <= arrays.Stride && length+arrays.Stride <= cap(s.bytes.Values):
+		arrays.CopyString(s.bytes.Values[:cap(s.bytes.Values)], length, src, start, size)
 		s.bytes.Values = s.bytes.Values[:length+size]
 	default:
 		s.bytes.Append(src[start:end]...)
