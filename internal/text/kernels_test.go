@@ -74,12 +74,16 @@ func randomLetters(random *rand.Rand) string {
 func TestJoinKernelsAgreeAndKeepToTheirSlack(t *testing.T) {
 	random := seeded()
 	for range 500 {
-		rows, parts, suffix := 1+random.IntN(6), make([]part, random.IntN(5)), randomLetters(random)
+		rows, parts, suffix := 1+random.IntN(20), make([]part, random.IntN(5)), randomLetters(random)
 		want := make([]string, rows)
 		for i := range parts {
-			prefix, all, offsets := randomLetters(random), "", []uint32{0}
+			prefix, all, offsets := []string{"", ",", randomLetters(random)}[random.IntN(3)], "", []uint32{0}
+			usual := 4 << random.IntN(7)
 			for row := range want {
 				cell := randomLetters(random)
+				if random.IntN(20) > 0 {
+					cell = cell[:min(len(cell), usual)]
+				}
 				want[row], all = want[row]+prefix+cell, all+cell
 				offsets = append(offsets, uint32(len(all)))
 			}
