@@ -21,6 +21,7 @@ def csv_dialects(orders: pl.DataFrame, out: Path) -> None:
     orders.write_csv(out / "crlf.csv", line_terminator="\r\n")
     orders.write_csv(out / "semicolon.csv", separator=";", decimal_comma=True)
     orders.write_csv(out / "dates.csv", date_format="%d/%m/%Y")
+    orders.write_csv(out / "orders.pgcopy", separator="\t", include_header=False, null_value="\\N", quote_style="never")
     orders.write_csv(out / "clean.csv")
     shutil.copy(out / "clean.csv", out / "surprise.csv")
     surprise = orders.tail(1).with_columns(quantity=19.75).write_csv(include_header=False)

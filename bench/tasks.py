@@ -68,6 +68,14 @@ SHAPES = [
     write("delta-encoded Parquet to CSV", "delta.parquet", "csv"),
     write("Parquet with decimals to CSV", "money.parquet", "csv"),
     write("CSV to CSV", "clean.csv", "csv"),
+    write("pgcopy (the peers undo no escapes)", "orders.pgcopy", "parquet",
+          r"read_csv('{}', delim=E'\t', header=false, quote='', nullstr='\N')",
+          r"scan_csv('{}', separator='\t', has_header=False, quote_char=None, null_values=r'\N', try_parse_dates=True)"),
+    Task("Parquet to pgcopy (the peers make no escapes)", "convert polars.parquet $OUT", ".pgcopy", {
+        "duckdb": r"copy (from 'polars.parquet') to '$OUT' (format csv, delimiter E'\t', header false, quote '', nullstr '\N')",
+        "polars": r"pl.scan_parquet('polars.parquet').sink_csv('$OUT', separator='\t', include_header=False, null_value=r'\N', "
+                  "quote_style='never')",
+    }),
     write("gzipped CSV", "orders.csv.gz", "parquet"),
     write("1,000 small CSV files", "small/*.csv", "parquet"),
 ]
@@ -132,7 +140,8 @@ STAGES = [
     stage("stage: distinct", "--distinct", "select distinct * from '{}'", "unique(maintain_order=True)"),
     stage("stage: distinct on a key", "--distinct-on order_key", "select distinct on (order_key) * from '{}'",
           "unique('order_key', keep='first', maintain_order=True)"),
-    stage("stage: distinct on a key with few values", "--distinct-on supplier_key", "select distinct on (supplier_key) * from '{}'",
+    stage("stage: distinct on a key with few values", "--distinct-on supplier_key",
+          "select distinct on (supplier_key) * from '{}'",
           "unique('supplier_key', keep='first', maintain_order=True)"),
     stage("stage: sample", "--sample 10000 --seed 1", "from '{}' using sample 10000 rows (reservoir, 1)",
           "collect().sample(10000, seed=1).lazy()"),
