@@ -17,7 +17,7 @@ type Recycler struct {
 	ScratchOnly bool
 
 	classes [classCount]spare.Stock[[]byte]
-	fresh   slabs
+	slabs   slabs
 }
 
 // There are four sizes to each doubling, so a buffer wastes at most a fifth.
@@ -53,9 +53,20 @@ func (r *Recycler) take(size int) (buffer []byte, dirty bool) {
 	}
 	buffer = r.classes[class].Take()
 	if buffer == nil {
-		return r.fresh.carve(capacity)[:size], false
+		return r.fresh(capacity)[:size], false
 	}
 	return buffer[:size], true
+}
+
+// fresh takes huge pages only where memory is not used again. Elsewhere they gain
+// little, and cost much in a virtual machine that has given its free ones to the host.
+func (r *Recycler) fresh(size int) []byte {
+	if r.ScratchOnly {
+		return r.slabs.carve(size)
+	}
+	buffer := make([]byte, size)
+	populate(buffer)
+	return buffer
 }
 
 // Reallocate resizes a buffer, keeping its content.
@@ -111,7 +122,7 @@ func tightCopy(allocator memory.Allocator, values []byte, capacity int) []byte {
 	if !ok || !recycler.ScratchOnly || size > capacity-capacity/4 {
 		return nil
 	}
-	tight := recycler.fresh.carve(size)
+	tight := recycler.fresh(size)
 	copy(tight, values)
 	return tight
 }

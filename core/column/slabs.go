@@ -14,7 +14,7 @@ const (
 )
 
 // slabs cuts new buffers from huge pages. Touching fresh memory 4 KB at a time
-// costs ten times as much, which is a tenth of a conversion.
+// is half of the work of reading a table into memory.
 type slabs struct {
 	mutex sync.Mutex
 	given int
@@ -33,7 +33,7 @@ func (s *slabs) carve(size int) []byte {
 	}
 	// The gap keeps buffers of one size from all falling in the same cache sets.
 	if len(s.rest) < size+cacheLine {
-		s.rest = wholePages(newHuge(slabBytes + hugePage))
+		s.rest = wholePages(newHuge(slabBytes+hugePage), hugePage)
 	}
 	buffer := s.rest[:size:size]
 	s.rest = s.rest[size+cacheLine:]
@@ -43,14 +43,14 @@ func (s *slabs) carve(size int) []byte {
 // newHuge asks for huge pages for as much of a new buffer as fills them.
 func newHuge(size int) []byte {
 	buffer := make([]byte, size)
-	if pages := wholePages(buffer); len(pages) > 0 {
+	if pages := wholePages(buffer, hugePage); len(pages) > 0 {
 		adviseHuge(pages)
 	}
 	return buffer
 }
 
 // wholePages leaves out the ends of a buffer, which cost nothing while they are not touched.
-func wholePages(buffer []byte) []byte {
-	skip := min(len(buffer), int(-uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))%hugePage))
-	return buffer[skip:][:(len(buffer)-skip)/hugePage*hugePage]
+func wholePages(buffer []byte, pageSize int) []byte {
+	skip := min(len(buffer), int(-uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))%uintptr(pageSize)))
+	return buffer[skip:][:(len(buffer)-skip)/pageSize*pageSize]
 }

@@ -3,3 +3,5 @@
 package column
 
 func adviseHuge([]byte) {}
+
+func populate([]byte) {}
