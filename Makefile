@@ -84,7 +84,7 @@ fixtures: $(PEERS)/bin/python $(SPARK)/bin/python
 	$(WITH_SPARK) python interop/fixtures.py testdata/writers spark
 
 bench: build $(DATA)/shapes
-	$(WITH_PEERS) python bench/race.py $(DATA) --rugo bin/rugo --chart docs/speed.svg
+	$(WITH_PEERS) python bench/race.py $(DATA) --rugo bin/rugo --runs 5 --chart docs/speed.svg
 	go build -o .tools/library ./bench/library
 	$(WITH_PEERS) python bench/tasks.py $(DATA) --rugo bin/rugo --library .tools/library
 	$(WITH_PEERS) python bench/serial.py $(DATA) --rugo bin/rugo
