@@ -155,7 +155,7 @@ func TestTextIsFetchedInFewLargeRanges(t *testing.T) {
 	store := &storetest.Memory{}
 	store.Put("mem://b/a.csv", []byte("n\n"+strings.Repeat("1234567\n", 4_000_000)))
 	must(countRows(t, "mem://b/a.csv", rugo.Options{Stores: []core.Store{store}}))
-	const forEnds, forFirstBlock, forOtherBlocks = 3, 4, 3
+	const forEnds, forFirstBlock, forOtherBlocks = 2, 4, 3
 	if got := store.Gets.Load(); got > forEnds+forFirstBlock+forOtherBlocks {
 		t.Errorf("%d requests", got)
 	}

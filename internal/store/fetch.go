@@ -202,9 +202,10 @@ func (f *fetcher) forget(isDone func(*block) bool) {
 func (f *fetcher) read(ctx context.Context, dst []byte, offset int64) (n int, _ error) {
 	for _, b := range f.claim(core.Range{Offset: offset, Size: int64(len(dst))}) {
 		at := offset + int64(n)
-		if at < b.Offset || at >= b.End() {
+		if at >= b.End() {
 			continue
 		}
+		// A block further on is waited for too, or the read of the rest would race its request.
 		select {
 		case <-b.arrived:
 		case <-ctx.Done():
@@ -213,7 +214,7 @@ func (f *fetcher) read(ctx context.Context, dst []byte, offset int64) (n int, _ 
 		if b.err != nil && b.ctx.Err() == nil {
 			return n, b.err // It has been tried often enough.
 		}
-		if b.err == nil {
+		if b.err == nil && at >= b.Offset {
 			n += f.copyFrom(b, dst[n:], at)
 		}
 	}

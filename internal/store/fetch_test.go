@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/rugo/rugo/core"
 )
@@ -92,4 +93,36 @@ func TestRangesThatAreNeverReadHoldUpNoLaterOnes(t *testing.T) {
 	if got := object.requests.Load(); got > 100 {
 		t.Errorf("%d requests", got)
 	}
+}
+
+// slowKeeper keeps blocks itself, and takes until its channel is closed over all but the first.
+type slowKeeper struct {
+	*countedObject
+	finish chan struct{}
+}
+
+func (k slowKeeper) Keep(_ context.Context, wanted core.Range) (bool, error) {
+	if wanted.Offset > 0 {
+		<-k.finish
+	}
+	return true, nil
+}
+
+func TestAReadAcrossBlocksWaitsForEach(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		object := slowKeeper{randomObject(4 * firstBlockBytes), make(chan struct{})}
+		f := newFetcher(object, leastBlocks*firstBlockBytes)
+		defer f.want(t.Context(), slices.Values([]core.Range{{Size: object.Size()}}))()
+		got := make([]byte, 200)
+		go func() { must(f.read(t.Context(), got, firstBlockBytes-100)) }()
+		synctest.Wait()
+		if object.requests.Load() > 0 {
+			t.Error("the object was asked for bytes that are on their way")
+		}
+		close(object.finish)
+		synctest.Wait()
+		if !bytes.Equal(got, object.content[firstBlockBytes-100:][:200]) {
+			t.Error("the bytes are not the object's")
+		}
+	})
 }
